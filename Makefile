@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint install schema requirements
+
+demo: $(VENV)/.runtime
+	$(BIN)/python -m demo
+
+test: $(VENV)/.dev
+	sh scripts/install-test-programs.sh
+	$(BIN)/python -m pytest -n 2 $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+install: $(VENV)/.runtime
+
+schema: $(VENV)/.runtime
+	$(BIN)/pagewarden schema > docs/job-file.schema.json
+
+requirements: $(VENV)/.dev
+	$(BIN)/python scripts/pin_requirements.py > requirements.txt
+
+$(BIN)/python:
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Pagewarden needs Python 3.11 or later: make PYTHON=...")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runtime: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c requirements.txt -e .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -c requirements.txt -e '.[dev]'
+	touch $@ $(VENV)/.runtime

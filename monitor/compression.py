@@ -1,0 +1,24 @@
+"""Zstandard for what the store keeps, alone or as a difference from a similar text."""
+
+import sys
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+__all__ = ["compress", "decompress", "zstd"]
+
+_SMALLEST_DICTIONARY = 8
+
+
+def compress(data: bytes, base: bytes = b"") -> bytes:
+    if len(base) < _SMALLEST_DICTIONARY:
+        return zstd.compress(data, level=1)
+    return zstd.compress(data, level=6, zstd_dict=zstd.ZstdDict(base, is_raw=True).as_prefix)
+
+
+def decompress(data: bytes, base: bytes = b"") -> bytes:
+    if len(base) < _SMALLEST_DICTIONARY:
+        return zstd.decompress(data)
+    return zstd.decompress(data, zstd_dict=zstd.ZstdDict(base, is_raw=True).as_prefix)

@@ -1,0 +1,51 @@
+"""The event: one JSON shape for files, webhooks and every other reader."""
+
+import json
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+Kind = Literal["changed", "failed", "recovered", "silent"]
+
+
+def _no_items() -> dict[str, list[Any]]:
+    return {"added": [], "removed": [], "changed": []}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    id: str
+    kind: Kind
+    group: str
+    job: str
+    name: str
+    target: str | None = None
+    url: str
+    tags: list[str] = field(default_factory=list)
+    at: str
+    summary: str
+    added: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    diff: str = ""
+    items: dict[str, list[Any]] = field(default_factory=_no_items)
+    error: str | None = None
+    warnings: list[str] | None = None
+    truncated: bool | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Keys that don't apply are left out."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def to_bytes(self) -> bytes:
+        text = json.dumps(self.to_json(), ensure_ascii=False)
+        # These are legal in JSON strings, but many readers of JSON Lines split at them.
+        return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085").encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = json.loads(data)
+        return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+
+
+def timestamp(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

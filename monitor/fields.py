@@ -1,0 +1,103 @@
+"""Value types that job files share, lenient where people's spellings are unambiguous."""
+
+import ipaddress
+import re
+from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, WithJsonSchema
+from pydantic_core import CoreSchema
+
+from monitor.wording import unknown
+
+T = TypeVar("T")
+
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DURATION_PART = re.compile(
+    r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)\s*"
+)
+_LONGEST_DURATION = 100 * 365 * 86400
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def parse_duration(value: object) -> float:
+    """Seconds, from a number or from a form such as `90s`, `5m` or `1h30m`."""
+    text = str(value).strip().lower()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        seconds = float(text)
+    elif text and not _DURATION_PART.sub("", text):
+        seconds = sum(float(size) * _UNIT_SECONDS["".join(unit)] for size, *unit in _DURATION_PART.findall(text))
+    else:
+        raise ValueError(f"{value!r} is not a duration; write seconds, or a form such as 30s, 5m, 2h or 3d")
+    if seconds > _LONGEST_DURATION:
+        raise ValueError(f"{value!r} is longer than 100 years")
+    return seconds
+
+
+def check_http_url(url: str) -> str:
+    url = url.strip()
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+        (parts.hostname or "").encode("idna")
+    except ValueError:
+        raise ValueError("the host or port of this URL is not valid") from None
+    if parts.scheme not in ("http", "https"):
+        raise ValueError("the URL must start with http:// or https://")
+    if not parts.hostname or re.search(r"\s", parts.netloc):
+        raise ValueError("the URL has no valid host")
+    if re.search(r"[\x00-\x1f]", url):
+        raise ValueError("the URL holds a line break or a control character")
+    return url
+
+
+def _as_text(value: object) -> object:
+    """An unquoted 600519 or true, where text is wanted, is that text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _check_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(unknown("time zone", name, available_timezones())) from None
+    return name
+
+
+def _check_network(text: str) -> str:
+    try:
+        return str(ipaddress.ip_network(text.strip(), strict=False))
+    except ValueError:
+        raise ValueError(f"{text!r} is not an address range; write a CIDR such as 10.1.0.0/16") from None
+
+
+def _check_headers(headers: dict[str, str]) -> dict[str, str]:
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise ValueError(f"{name!r} is not a header name")
+        if re.search(r"[\x00-\x08\n-\x1f]", value.strip()):
+            raise ValueError(f"the value of {name} holds a line break or a control character")
+    return {name: value.strip() for name, value in headers.items()}
+
+
+class _OneOrList:
+    def __get_pydantic_json_schema__(self, schema: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        array = handler(schema)
+        return {"anyOf": [array["items"], array]}
+
+
+Text = Annotated[str, BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), WithJsonSchema({"type": ["string", "number"]})]
+Many = Annotated[tuple[T, ...], BeforeValidator(_as_list), _OneOrList()]
+Duration = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema({"type": ["string", "number"]})]
+HttpUrl = Annotated[str, AfterValidator(check_http_url)]
+TimeZone = Annotated[str, AfterValidator(_check_zone)]
+Headers = Annotated[dict[str, Text], AfterValidator(_check_headers)]
+Network = Annotated[str, AfterValidator(_check_network)]

@@ -1,0 +1,14 @@
+"""Stable digests for identities and for telling whether two things are the same."""
+
+import json
+
+import xxhash
+
+
+def digest(data: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(data)
+
+
+def fingerprint(*values: object) -> str:
+    """A digest of JSON values that doesn't depend on the order of their keys."""
+    return digest(json.dumps(values, sort_keys=True).encode())

@@ -1,0 +1,42 @@
+"""The operator's settings. Each is an environment variable and also a Scrapy setting, which wins."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+import platformdirs
+from pydantic import BeforeValidator, Field, ValidationError
+
+from monitor.errors import UsageError
+from monitor.fields import Duration, Network
+from monitor.model import Model
+
+_PREFIX = "PAGEWARDEN_"
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _default_store() -> str:
+    return f"sqlite:///{platformdirs.user_data_path('pagewarden') / 'store.db'}"
+
+
+class Options(Model):
+    store: str = Field(default_factory=_default_store)
+    allow_networks: Annotated[tuple[Network, ...], BeforeValidator(_split)] = ()
+    drain_seconds: Duration = 30
+
+    @classmethod
+    def read(cls, settings: Mapping[str, Any] | None = None) -> Self:
+        given = {}
+        for name in cls.model_fields:
+            variable = _PREFIX + name.upper()
+            value = settings[variable] if settings and variable in settings else os.environ.get(variable)
+            if value not in (None, ""):
+                given[name] = value
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise UsageError(f"{_PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None

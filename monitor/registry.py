@@ -1,0 +1,40 @@
+"""Plugins by name. Built-in ones and entry points come through the same door, and load when first used."""
+
+from functools import cached_property
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Generic, TypeVar
+
+from monitor.wording import unknown
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    def __init__(self, what: str, entry_point_group: str, built_in: dict[str, str]) -> None:
+        self.what = what
+        self._group = entry_point_group
+        self._paths = dict(built_in)
+        self._loaded: dict[str, type[T]] = {}
+
+    def register(self, name: str, path: str) -> None:
+        """Add the class at `path`, written as `package.module:Class`."""
+        self._paths[name] = path
+
+    def names(self) -> list[str]:
+        return sorted({*self._paths, *self._installed})
+
+    def get(self, name: str) -> type[T]:
+        if name not in self._loaded:
+            path = self._paths.get(name) or self._installed.get(name)
+            if path is None:
+                raise ValueError(unknown(self.what, name, self.names()))
+            try:
+                self._loaded[name] = resolve_name(path)
+            except (ImportError, AttributeError) as error:
+                raise ValueError(f"the {self.what} {name!r} cannot be loaded: {error}") from error
+        return self._loaded[name]
+
+    @cached_property
+    def _installed(self) -> dict[str, str]:
+        return {point.name: point.value for point in entry_points(group=self._group)}

@@ -1,0 +1,57 @@
+"""Scrapy settings. Pagewarden's own are in `monitor.options`."""
+
+from scrapy.settings import default_settings
+
+BOT_NAME = "pagewarden"
+SPIDER_MODULES = ["spiders"]
+COMMANDS_MODULE = "monitor.crawl.commands"  # Scrapy's own `crawl` exits with 0 whatever happened
+
+TWISTED_REACTOR_ENABLED = False  # everything here is asyncio
+SCHEDULER = "monitor.crawl.scheduler.HostScheduler"
+CONCURRENT_REQUESTS = 64
+CONCURRENT_REQUESTS_PER_DOMAIN = 4  # for jobs with `delay: 0`; any other has its host to itself
+CONCURRENT_ITEMS = 1  # a reply gives one item
+SCRAPER_SLOT_MAX_ACTIVE_SIZE = 20_000_000
+
+DOWNLOAD_HANDLERS = {
+    **dict.fromkeys(default_settings.DOWNLOAD_HANDLERS_BASE),
+    "http": "monitor.crawl.handler.GuardedHandler",
+    "https": "monitor.crawl.handler.GuardedHandler",
+}
+
+# docs/architecture.md says why each of Scrapy's own is off.
+DOWNLOADER_MIDDLEWARES = {
+    **dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE),
+    "middlewares.robots.RobotsMiddleware": 100,
+    "middlewares.useragent.UserAgentMiddleware": 400,
+    "middlewares.validators.ValidatorsMiddleware": 450,
+    "middlewares.backoff.BackoffMiddleware": 550,
+    "middlewares.redirects.RedirectMiddleware": 600,
+    "middlewares.cookies.CookiesMiddleware": 700,
+    "middlewares.proxy.ProxyMiddleware": 750,
+    "middlewares.pacing.PacingMiddleware": 950,
+}
+SPIDER_MIDDLEWARES = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
+
+ITEM_PIPELINES = {
+    "pipelines.clean.CleanPipeline": 100,
+    "pipelines.compare.ComparePipeline": 200,
+    "pipelines.record.RecordPipeline": 400,
+    "pipelines.notify.NotifyPipeline": 500,
+}
+
+# Both listen on a port and run the code that they are sent.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+EXTENSIONS = {
+    name: None
+    for name in default_settings.EXTENSIONS_BASE
+    if not name.endswith(("CoreStats", "CloseSpider", "Exporter"))
+}
+
+LOG_LEVEL = "INFO"
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
+LOG_VERSIONS: list[str] = []
+STATS_DUMP = False
+WARN_ON_GENERATOR_RETURN_VALUE = False
+FEED_EXPORT_ENCODING = "utf-8"

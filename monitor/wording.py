@@ -1,0 +1,21 @@
+"""Small phrases that messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def unknown(what: str, name: object, valid: Iterable[str]) -> str:
+    """Say that `name` is unknown, with the nearest valid name or else all of them."""
+    names = sorted(valid)
+    if nearest := get_close_matches(str(name).lower(), names, n=1):
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    choices = shorten(", ".join(names), 400) if names else "(there are none)"
+    return f"unknown {what} {name!r}; choose from: {choices}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"

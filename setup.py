@@ -1,0 +1,1 @@
+__import__("setuptools").setup()  # scrapyd-deploy needs this file; pyproject.toml holds the metadata
