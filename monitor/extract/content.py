@@ -1,0 +1,67 @@
+"""What goes into extraction, and what comes out."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from monitor.hashing import digest
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A response as the server sent it, but for its transfer compression."""
+
+    url: str
+    status: int
+    content_type: str
+    body: bytes
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(f"{self.status} {self.content_type} {digest(self.body)}".encode())
+
+    def to_bytes(self) -> bytes:
+        return json.dumps([self.url, self.status, self.content_type]).encode() + b"\n" + self.body
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        head, _, body = data.partition(b"\n")
+        url, status, content_type = json.loads(head)
+        return cls(url, status, content_type, body)
+
+
+class Line(NamedTuple):
+    """One block of text. Stored by position, so new fields go last and have a default."""
+
+    text: str
+    heading: bool = False
+
+
+@dataclass(frozen=True)
+class Content:
+    """One version of what a job watches."""
+
+    lines: tuple[Line, ...]
+    kind: str = "text"  # what the lines were made from: html, xml, json, text or binary
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        return self._encoded
+
+    @cached_property
+    def _encoded(self) -> bytes:
+        stored = {"kind": self.kind, "lines": self.lines}
+        return json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        stored = json.loads(data)
+        return cls(tuple(Line(*line) for line in stored["lines"]), stored["kind"])

@@ -1,0 +1,128 @@
+"""Bytes to text. Declarations are often wrong, so each is believed only as far as the bytes bear it out."""
+
+import codecs
+import re
+from typing import NamedTuple
+
+from monitor.extract.charsets import UTF8, WESTERN, codec_named, declared_in_header, declared_in_markup
+
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF8, UTF8),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_DOUBLE_BYTE = frozenset({"gb18030", "big5hkscs", "cp932", "euc_jp", "cp949"})
+_SAMPLE_BYTES = 200_000
+_ASCII = re.compile(r"[\x00-\x7f]+")
+_BYTE_PAIR = re.compile(rb"[\x81-\xfe][\x40-\xfe]")
+_THREE_BYTE_UTF8 = re.compile(rb"[\xe0-\xf4]")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
+
+
+def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> Decoded:
+    """The text of `body`; undecodable bytes become U+FFFD. Only a byte-order mark outranks `encoding`."""
+    for mark, codec in _BYTE_ORDER_MARKS:
+        if body.startswith(mark):
+            return Decoded(body[len(mark) :].decode(codec, "replace"), codec)
+    codec = (encoding and codec_named(encoding)) or _unmarked_utf16(body) or _choose(body, content_type)
+    return Decoded(body.decode(codec, "replace"), codec)
+
+
+def _choose(body: bytes, content_type: str) -> str:
+    header = declared_in_header(content_type)
+    is_utf8 = _decodes(body, UTF8)
+    if is_utf8 and header == UTF8:
+        return UTF8
+    declared = [codec for codec in (header, declared_in_markup(body)) if codec]
+    if body.isascii():
+        return next((codec for codec in declared if not codec.startswith("utf-16")), WESTERN)
+    if is_utf8:
+        return _utf8_by_accident(body, declared) or UTF8
+    if _damage(body, UTF8) <= 0.25:
+        return UTF8
+    return _among_legacy(body, declared)
+
+
+def _utf8_by_accident(body: bytes, declared: list[str]) -> str | None:
+    """A few GBK words, such as 茅台, are also valid two-byte UTF-8; Chinese in UTF-8 takes three bytes."""
+    if _THREE_BYTE_UTF8.search(body):
+        return None
+    return next((codec for codec in declared if codec in _DOUBLE_BYTE and _decodes(body, codec)), None)
+
+
+def _among_legacy(body: bytes, declared: list[str]) -> str:
+    """Any bytes decode as Latin-1, which many servers declare by default, so that claim counts last."""
+    chinese = _chinese_codec(body)
+    for codec in declared:
+        if codec in ("gb18030", "big5hkscs") and chinese and len(_BYTE_PAIR.findall(body[:_SAMPLE_BYTES])) >= 20:
+            return chinese
+        if codec not in (UTF8, WESTERN) and _damage(body, codec) <= 0.1:
+            return codec
+    if chinese:
+        return chinese
+    if declared and (WESTERN in declared or _stray_bytes(body)):
+        return WESTERN if WESTERN in declared else UTF8
+    return _detect(body)
+
+
+def _stray_bytes(body: bytes) -> bool:
+    return body.decode(UTF8, "replace").count("\ufffd") <= 2
+
+
+def _chinese_codec(body: bytes) -> str | None:
+    """GBK or Big5, if nearly all byte pairs are that encoding's everyday characters."""
+    sample = body[max(0, _first_high_byte(body)) :][:_SAMPLE_BYTES]
+    pairs = _BYTE_PAIR.findall(sample)
+    if len(pairs) < 2 or not re.search(rb"(?:[\x81-\xfe][\x40-\xfe]){2}", sample):
+        return None
+    everyday_gbk = sum((0xB0 <= lead <= 0xD7 or 0xA1 <= lead <= 0xA3) and trail >= 0xA1 for lead, trail in pairs)
+    everyday_big5 = sum(0xA1 <= lead <= 0xC6 for lead, _ in pairs)
+    # Korean fills the lower part of the same ranges. Long Chinese text never stays inside that part.
+    if len(pairs) >= 20 and all(lead <= 0xC8 and trail >= 0xA1 for lead, trail in pairs):
+        return None
+    count, _, codec = max((everyday_gbk, 1, "gb18030"), (everyday_big5, 0, "big5hkscs"))
+    return codec if count >= 0.7 * len(pairs) and _damage(sample, codec) <= 0.1 else None
+
+
+def _first_high_byte(body: bytes) -> int:
+    found = re.search(rb"[\x80-\xff]", body)
+    return found.start() if found else 0
+
+
+def _detect(body: bytes) -> str:
+    """Accents among ASCII letters are Western. Whole words of high bytes need a detector."""
+    if not re.search(rb"[\x80-\xff]{4}", body):
+        return WESTERN
+    from charset_normalizer import from_bytes
+
+    likely = ["gb18030", "big5hkscs", "cp932", "euc_jp", "cp949", "cp1251", "koi8_r", "cp1253", "cp1255", "cp1256"]
+    best = from_bytes(body[:_SAMPLE_BYTES], cp_isolation=likely, preemptive_behaviour=False).best()
+    return best.encoding if best else UTF8
+
+
+def _unmarked_utf16(body: bytes) -> str | None:
+    head = body[:512]
+    even, odd = head[::2].count(0), head[1::2].count(0)
+    if len(head) < 8 or max(even, odd) < len(head) / 4 or min(even, odd) > len(head) / 32:
+        return None
+    return "utf-16-le" if odd > even else "utf-16-be"
+
+
+def _decodes(body: bytes, codec: str) -> bool:
+    try:
+        body.decode(codec)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _damage(body: bytes, codec: str) -> float:
+    """The share of characters beyond ASCII that `codec` cannot decode."""
+    beyond_ascii = _ASCII.sub("", body.decode(codec, "replace"))
+    return beyond_ascii.count("\ufffd") / (len(beyond_ascii) or 1)

@@ -1,0 +1,103 @@
+"""A document on its way through a job's processors. Each step asks for the form that it needs."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from lxml import etree
+
+from monitor.extract.content import Line
+from monitor.extract.html_text import html_lines, selected_lines
+from monitor.extract.json_data import json_lines, parse_json
+from monitor.extract.parsing import Element, parse_html, parse_xml
+from monitor.extract.plain_text import text_lines
+from monitor.extract.xml_text import xml_lines
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document(ABC):
+    kind: str = "text"  # html, xml, json or text
+    selected: bool = False  # whether a step has picked this out of the whole reply
+
+    @abstractmethod
+    def lines(self) -> list[Line]:
+        """The text as a reader sees it."""
+
+    def sources(self) -> list[str]:
+        """The text of each part, with its markup if it still has any."""
+        return ["\n".join(line.text for line in self.lines())]
+
+    def nodes(self) -> "Nodes":
+        if self.kind == "xml":
+            wrapped = (f"<part>{text}</part>" if self.selected else text for text in self.sources())
+            return Nodes(list(map(parse_xml, wrapped)), kind="xml", selected=self.selected)
+        return Nodes(list(map(parse_html, self.sources())), kind="html", selected=self.selected)
+
+    def values(self) -> list[Any]:
+        return list(map(parse_json, self.sources()))
+
+
+@dataclass(frozen=True)
+class Source(Document):
+    """Text that hasn't been parsed yet."""
+
+    parts: list[str]
+
+    def sources(self) -> list[str]:
+        return self.parts
+
+    def lines(self) -> list[Line]:
+        if self.kind in ("html", "xml"):
+            return self.nodes().lines()
+        if self.kind == "json":
+            return Values(self.values()).lines()
+        return [line for part in self.parts for line in text_lines(part)]
+
+
+@dataclass(frozen=True)
+class Nodes(Document):
+    """Elements of an HTML or XML tree."""
+
+    elements: list[Element]
+
+    def nodes(self) -> "Nodes":
+        return self
+
+    def sources(self) -> list[str]:
+        if self.kind == "xml":
+            return [etree.tostring(element, encoding="unicode", with_tail=False) for element in self.elements]
+        return [etree.tostring(each, encoding="unicode", method="html", with_tail=False) for each in self.elements]
+
+    def lines(self) -> list[Line]:
+        write = xml_lines if self.kind == "xml" else selected_lines if self.selected else html_lines
+        return [line for element in self.elements for line in write(element)]
+
+    def values(self) -> list[Any]:
+        """The JSON inside each element, as in a script that carries a page's data."""
+        return [parse_json("".join(element.itertext())) for element in self.elements]
+
+
+@dataclass(frozen=True)
+class Values(Document):
+    """Parsed JSON."""
+
+    parsed: list[Any]
+
+    def values(self) -> list[Any]:
+        return self.parsed
+
+    def lines(self) -> list[Line]:
+        return [line for value in self.parsed for line in json_lines(value)]
+
+
+@dataclass(frozen=True)
+class Lines(Document):
+    """Finished text. `kind` only remembers what it was made from."""
+
+    kept: list[Line]
+
+    def lines(self) -> list[Line]:
+        return self.kept
+
+    def nodes(self) -> Nodes:
+        return Source(self.sources(), selected=self.selected).nodes()

@@ -1,0 +1,86 @@
+"""Steps that work on lines of visible text."""
+
+from abc import abstractmethod
+from typing import Self
+
+from pydantic import PositiveInt, model_validator
+
+from monitor.extract import patterns
+from monitor.extract.content import Line
+from monitor.extract.document import Document, Lines
+from monitor.extract.plain_text import one_line
+from monitor.extract.processors import Processor
+from monitor.fields import Many, Name
+
+
+class _LineStep(Processor):
+    @abstractmethod
+    def _edit(self, lines: list[Line]) -> list[Line]: ...
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        return Lines(self._edit(document.lines()), kind=document.kind, selected=document.selected)
+
+
+class _LineFilter(_LineStep):
+    pattern: Many[patterns.Pattern] = ()
+    contains: Many[Name] = ()
+
+    @model_validator(mode="after")
+    def _needs_a_test(self) -> Self:
+        if not (self.pattern or self.contains):
+            raise ValueError("give a `pattern` (a regular expression) or `contains` (plain text)")
+        return self
+
+    def _matches(self, line: Line) -> bool:
+        if any(text in line.text for text in self.contains):
+            return True
+        return any(patterns.contains(pattern, line.text) for pattern in self.pattern)
+
+
+class KeepLines(_LineFilter):
+    """Keep only the lines that match."""
+
+    def _edit(self, lines: list[Line]) -> list[Line]:
+        return [line for line in lines if self._matches(line)]
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        """What is kept was picked by the user, so none of it is furniture."""
+        return Lines([Line(line.text) for line in self._edit(document.lines())], kind=document.kind, selected=True)
+
+
+class DropLines(_LineFilter):
+    """Drop the lines that match."""
+
+    def _edit(self, lines: list[Line]) -> list[Line]:
+        return [line for line in lines if not self._matches(line)]
+
+
+class SortLines(_LineStep):
+    """Sort the lines."""
+
+    reverse: bool = False
+
+    def _edit(self, lines: list[Line]) -> list[Line]:
+        return sorted(lines, key=lambda line: line.text, reverse=self.reverse)
+
+
+class StripWhitespace(_LineStep):
+    """Trim each line and reduce each run of spaces to one."""
+
+    def _edit(self, lines: list[Line]) -> list[Line]:
+        return [line._replace(text=one_line(line.text)) for line in lines]
+
+
+class Truncate(_LineStep):
+    """Keep the first `length` characters, counting one for each line break."""
+
+    length: PositiveInt
+
+    def _edit(self, lines: list[Line]) -> list[Line]:
+        kept, room = [], self.length
+        for line in lines:
+            if room <= 0:
+                break
+            kept.append(line._replace(text=line.text[:room]))
+            room -= len(line.text) + 1
+        return kept

@@ -1,0 +1,51 @@
+"""Steps that take markup away."""
+
+from dataclasses import replace
+
+from pydantic import Field
+
+from monitor.extract.document import Document, Lines, Source
+from monitor.extract.parsing import Element
+from monitor.extract.processors import Processor
+from monitor.extract.selectors import Css, find_css
+from monitor.fields import Many
+
+
+class Remove(Processor):
+    """Remove the elements that match any of the CSS selectors."""
+
+    selector: Many[Css] = Field(min_length=1)
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        nodes = document.nodes()
+        # All are found before any is removed, so that :nth-child counts the page as it came.
+        unwanted = {
+            match
+            for root in nodes.elements
+            for selector in self.selector
+            for match in find_css(root, selector, xml=nodes.kind == "xml")
+        }
+        for element in unwanted:
+            _drop(element)
+        return replace(nodes, elements=[root for root in nodes.elements if root not in unwanted])
+
+
+class StripHtml(Processor):
+    """Turn markup into the text that a reader sees."""
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        if isinstance(document, Source) and document.kind == "text" and document.selected:
+            document = document.nodes()  # HTML that a JSON string carried
+        return Lines(document.lines(), kind=document.kind, selected=document.selected)
+
+
+def _drop(element: Element) -> None:
+    """Remove `element` but not the text that follows it."""
+    parent, previous = element.getparent(), element.getprevious()
+    if parent is None:
+        return
+    if element.tail and previous is not None:
+        previous.tail = (previous.tail or "") + element.tail
+    elif element.tail:
+        parent.text = (parent.text or "") + element.tail
+    parent.remove(element)

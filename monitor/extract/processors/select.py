@@ -1,0 +1,96 @@
+"""Steps that pick the watched part of a document."""
+
+from abc import abstractmethod
+
+from monitor.errors import NoMatchError
+from monitor.extract.document import Document, Lines, Nodes, Source, Values
+from monitor.extract.parsing import Element
+from monitor.extract.processors import Processor
+from monitor.extract.selectors import Css, JsonPath, XPath, find_css, find_jsonpath, find_xpath
+from monitor.fields import Many
+
+
+class _Select(Processor):
+    selector: str
+    fallback: Many[str] = ()
+    optional: bool = False
+
+    @abstractmethod
+    def _parse(self, document: Document) -> Document: ...
+
+    @abstractmethod
+    def _find(self, document: Document, selector: str) -> Document | None: ...
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        parsed = self._parse(document)
+        for selector in (self.selector, *self.fallback):
+            if (found := self._find(parsed, selector)) is not None:
+                if selector != self.selector:
+                    warnings.append(f"{self.selector!r} matched nothing; its fallback {selector!r} was used")
+                return found
+        if self.optional:
+            return Source([], selected=True)
+        fallbacks = f", nor did {', '.join(map(repr, self.fallback))}" if self.fallback else ""
+        raise NoMatchError(f"the selector {self.selector!r} matched nothing{fallbacks}")
+
+
+class CssSelect(_Select):
+    """Keep the elements that match a CSS selector."""
+
+    selector: Css
+    fallback: Many[Css] = ()
+
+    def _parse(self, document: Document) -> Document:
+        return document.nodes()
+
+    def _find(self, document: Document, selector: str) -> Document | None:
+        xml = document.kind == "xml"
+        found = [match for root in document.nodes().elements for match in find_css(root, selector, xml=xml)]
+        return Nodes(_outermost(found), kind=document.kind, selected=True) if found else None
+
+
+class XPathSelect(_Select):
+    """Keep the elements, attributes or text that an XPath finds."""
+
+    selector: XPath
+    fallback: Many[XPath] = ()
+
+    def _parse(self, document: Document) -> Document:
+        """After an earlier selection, `//` must search what was selected and not the whole page."""
+        return Document.nodes(document) if document.selected and isinstance(document, Nodes) else document.nodes()
+
+    def _find(self, document: Document, selector: str) -> Document | None:
+        xml = document.kind == "xml"
+        found = [match for root in document.nodes().elements for match in find_xpath(root, selector, xml=xml)]
+        elements = [match for match in found if not isinstance(match, str)]
+        if len(elements) == len(found):
+            return Nodes(_outermost(elements), kind=document.kind, selected=True) if found else None
+        parts = (
+            Source([match.strip()]) if isinstance(match, str) else Nodes([match], kind=document.kind, selected=True)
+            for match in found
+        )
+        return Lines([line for part in parts for line in part.lines()], selected=True)
+
+
+class JsonPathSelect(_Select):
+    """Keep the values that a JSONPath (RFC 9535) finds."""
+
+    selector: JsonPath
+    fallback: Many[JsonPath] = ()
+
+    def _parse(self, document: Document) -> Document:
+        return Values(document.values())
+
+    def _find(self, document: Document, selector: str) -> Document | None:
+        found = [match for value in document.values() for match in find_jsonpath(value, selector)]
+        if found and all(isinstance(match, str) and match.strip() for match in found):
+            return Source(found, selected=True)
+        return Values(found, kind="json", selected=True) if found else None
+
+
+def _outermost(elements: list[Element]) -> list[Element]:
+    """A match inside another match would be written twice."""
+    if len(elements) == 1:
+        return elements
+    matched = set(elements)
+    return [element for element in elements if matched.isdisjoint(element.iterancestors())]

@@ -1,0 +1,46 @@
+"""What kind of document a reply is. The bytes count for more than the Content-Type."""
+
+import re
+
+from monitor.extract.json_data import looks_like_json
+
+_BINARY_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"\x1f\x8b")
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
+_HTML_START = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|script|div|p|table|ul|h1)[\s>]", re.IGNORECASE)
+_FEED_START = re.compile(r"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
+
+
+def is_binary(body: bytes, text: str) -> bool:
+    head = text[:4096]
+    if body.startswith(_BINARY_SIGNATURES):
+        return True
+    return len(_CONTROLS.findall(head)) > 0.03 * len(head) and not head.lstrip().startswith("<")
+
+
+def kind_of(text: str, content_type: str) -> str:
+    """One of html, xml, json and text."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    if looks_like_json(text):
+        return "json"
+    if kind := _markup_kind(text[:4096], media_type):
+        return kind
+    if media_type.endswith("json") and _is_one_broken_value(text):
+        return "json"
+    return "html" if "html" in media_type and ("<" in text or "&" in text) else "text"
+
+
+def _markup_kind(head: str, media_type: str) -> str | None:
+    start = _PROLOGUE.sub("", head, count=1)
+    if _FEED_START.match(start):
+        return "xml"
+    if _HTML_START.match(start):
+        return "html"
+    is_xml = head.lstrip().startswith("<?xml") or (media_type.endswith("xml") and "html" not in media_type)
+    return "xml" if is_xml and start.startswith("<") else None
+
+
+def _is_one_broken_value(text: str) -> bool:
+    """Broken JSON must fail rather than pass for changed text, but one value on each line is text."""
+    text = text.strip()
+    return text.startswith(("{", "[")) and not all(looks_like_json(line) for line in text.splitlines() if line)

@@ -1,0 +1,30 @@
+"""XML to lines of text. Attributes are shown, because XML keeps its data in them."""
+
+from collections.abc import Iterator
+
+from lxml import etree
+
+from monitor.extract.content import Line
+from monitor.extract.parsing import Element
+from monitor.extract.plain_text import one_line
+
+
+def xml_lines(root: Element) -> list[Line]:
+    if len(root) == 0 and (text := one_line(root.text or "")):
+        return [Line(text)]
+    return [Line(text) for text in map(one_line, _describe(root)) if text]
+
+
+def _describe(root: Element) -> Iterator[str]:
+    for event, element in etree.iterwalk(root, events=("start", "end")):
+        if event == "end":
+            yield (element.tail or "") if element is not root else ""
+            continue
+        attributes = "".join(f" {_local(name)}={value}" for name, value in sorted(element.items()))
+        text = (element.text or "").strip()
+        if attributes or text:
+            yield f"{_local(element.tag)}{attributes}{': ' if text else ''}{text}"
+
+
+def _local(name: object) -> str:
+    return str(name).rpartition("}")[2]
