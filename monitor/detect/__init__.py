@@ -1,0 +1,1 @@
+"""From an old and a new version to a verdict. Pure: values in, values out."""

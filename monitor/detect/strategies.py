@@ -1,0 +1,109 @@
+"""The tests that a job's `diff` can put to a change. All of a job's tests must agree before it alerts."""
+
+import unicodedata
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from monitor.detect.delta import Delta
+from monitor.detect.words import changed_words, words
+from monitor.fields import Duration, Many, Name
+from monitor.model import Plugin
+from monitor.registry import Registry
+
+_DEFAULT_CONFIRM_SECONDS = 2
+
+
+def _confirm_seconds(value: object) -> object:
+    answer = str(value).lower()
+    return _DEFAULT_CONFIRM_SECONDS if answer in ("true", "yes") else None if answer in ("false", "no") else value
+
+
+class Strategy(Plugin):
+    """One test. Its fields are the options that a job file may give it."""
+
+    cumulative: ClassVar[bool] = False  # compare with the last version that alerted, so that small changes add up
+
+    only: Literal["added", "removed"] | None = None
+    ignore_order: bool = False
+    confirm: Annotated[
+        Duration | None, BeforeValidator(_confirm_seconds), WithJsonSchema({"type": ["boolean", "string", "number"]})
+    ] = None
+
+    def objection(self, delta: Delta) -> str | None:
+        """Why `delta`, which is never empty, should not alert; None if it should."""
+        return None
+
+
+class Hash(Strategy):
+    """Any change of the text alerts."""
+
+
+class TextDiff(Strategy):
+    """Alert when the changed words reach `threshold`, as a share of the longer text's words."""
+
+    cumulative: ClassVar[bool] = True
+    threshold: float = Field(default=0, ge=0, le=1)
+
+    def objection(self, delta: Delta) -> str | None:
+        changed = sum(
+            changed_words(
+                "\n".join(delta.old.lines[at].text for at in hunk.removed),
+                "\n".join(delta.new.lines[at].text for at in hunk.added),
+            )
+            for hunk in delta.hunks
+        )
+        share = changed / max(len(words(delta.old.text)), len(words(delta.new.text)), 1)
+        if share >= self.threshold:
+            return None
+        return f"{share:.2%} of the words changed; the threshold is {self.threshold:.2%}"
+
+
+class SimhashDistance(Strategy):
+    """Alert when the 64-bit simhashes differ in more than `distance` bits."""
+
+    cumulative: ClassVar[bool] = True
+    distance: int = Field(default=3, ge=0, le=63)
+
+    def objection(self, delta: Delta) -> str | None:
+        distance = (simhash_of(delta.old.text) ^ simhash_of(delta.new.text)).bit_count()
+        return None if distance > self.distance else f"the simhash distance is {distance}, not above {self.distance}"
+
+
+class Keyword(Strategy):
+    """Alert when one of `keywords` is in an added line, or is gone from the text."""
+
+    keywords: Many[Name] = Field(min_length=1)
+
+    def objection(self, delta: Delta) -> str | None:
+        net = delta.without_moves()
+        added, removed, now = map(_folded, ("\n".join(net.added), "\n".join(net.removed), delta.new.text))
+        for keyword in map(_folded, self.keywords):
+            if keyword in added or (keyword in removed and keyword not in now):
+                return None
+        return "no keyword came or went"
+
+
+def simhash_of(text: str) -> int:
+    """Over pairs of our own words: the package's tokeniser drops signs and decimal points, and is slow."""
+    from simhash import Simhash
+
+    tokens = words(text.casefold())
+    return int(Simhash([" ".join(tokens[at : at + 2]) for at in range(max(len(tokens) - 1, 1))]).value)
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+STRATEGIES: Registry[Strategy] = Registry(
+    "diff type",
+    "pagewarden.strategies",
+    {
+        "auto": "monitor.detect.strategies:Hash",
+        "hash": "monitor.detect.strategies:Hash",
+        "text_diff": "monitor.detect.strategies:TextDiff",
+        "simhash": "monitor.detect.strategies:SimhashDistance",
+        "keyword": "monitor.detect.strategies:Keyword",
+    },
+)
