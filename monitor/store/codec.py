@@ -1,0 +1,24 @@
+"""Dataclasses to and from the JSON in a row's "data" column. A field added later needs a default."""
+
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+_adapters: dict[type, TypeAdapter[Any]] = {}
+
+
+def dump(value: object) -> str:
+    return _adapter(value.__class__).dump_json(value, exclude_defaults=True).decode()
+
+
+def load(kind: type[T], data: str) -> T:
+    value: T = _adapter(kind).validate_json(data)
+    return value
+
+
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    if kind not in _adapters:
+        _adapters[kind] = TypeAdapter(kind)
+    return _adapters[kind]

@@ -1,0 +1,51 @@
+"""The store's format, as numbered steps. A released step never changes: add another."""
+
+from monitor.errors import StoreError
+from monitor.store.tables import Backend, Table
+
+_FORMAT_1 = (
+    Table("groups", {"data": str}),
+    Table("jobs", {"group": str, "job": str, "revision": str, "url": str, "removed": int, "data": str}, [["group"]]),
+    Table("targets", {"group": str, "job": str, "version": int, "due": float, "data": str}, [["group", "job"]]),
+    Table("blobs", {"target": str, "version": int, "blob": str, "data": bytes}, [["target"]]),
+    Table("checks", {"target": str, "version": int, "data": str}, [["target"]]),
+    Table(
+        "versions",
+        {"target": str, "number": int, "at": float, "summary": str, "is_delta": int, "data": bytes},
+        [["target", "number"]],
+    ),
+    Table(
+        "events",
+        {"target": str, "number": int, "group": str, "job": str, "kind": str, "at": float, "data": bytes},
+        [["target", "number"], ["group", "job"]],
+        sequenced=True,
+    ),
+    Table(
+        "deliveries",
+        {
+            "target": str,
+            "number": int,
+            "group": str,
+            "destination": str,
+            "state": str,
+            "at": float,
+            "data": str,
+            "event": bytes,
+        },
+        [["state", "group"], ["destination", "state", "at"], ["target", "number"]],
+    ),
+    Table("leases", {"owner": str, "until": float}),
+    Table("cache", {"expires": float, "data": bytes}),
+)
+
+STEPS: tuple[tuple[Table, ...], ...] = (_FORMAT_1,)
+
+
+def migrate(backend: Backend) -> None:
+    found = backend.format_version()
+    if found > len(STEPS):
+        raise StoreError(
+            f"the store has format {found}, and this Pagewarden reads up to format {len(STEPS)}; upgrade Pagewarden"
+        )
+    for version, tables in enumerate(STEPS[found:], start=found + 1):
+        backend.upgrade(version, tables)

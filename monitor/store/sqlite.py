@@ -1,0 +1,191 @@
+"""The SQLite backend: one file, in WAL mode, shared safely by several processes."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from monitor.errors import StoreError
+from monitor.store.tables import Add, Delete, Put, Row, Table, Transaction, Update, Where, Write
+
+IN_MEMORY = ":memory:"
+
+_APPLICATION_ID = 0x50475744  # "PGWD"
+_BUSY_SECONDS = 60
+_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bytes: "BLOB"}
+
+
+class SqliteBackend:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._lock = threading.RLock()
+        with self._guarded():
+            self._create_privately()
+            self._db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+            self._refuse_foreign_file()
+            self._enable_wal()
+            self._db.execute("PRAGMA synchronous = FULL")
+
+    def format_version(self) -> int:
+        return int(self._query("PRAGMA user_version")[0]["user_version"])
+
+    def upgrade(self, version: int, tables: Sequence[Table]) -> None:
+        with self._transaction():
+            if self.format_version() >= version:
+                return  # another process was first
+            for table in tables:
+                self._create(table)
+            self._db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self._db.execute(f"PRAGMA user_version = {version}")
+
+    def recover(self) -> None:
+        """SQLite's commits are whole or absent."""
+
+    def find(
+        self, table: str, where: Where = (), *, order: Sequence[str] = (), limit: int = 0, columns: Sequence[str] = ()
+    ) -> list[Row]:
+        condition, values = _condition(where)
+        sql = f"SELECT {_names(columns) or '*'} FROM [{table}] WHERE {condition}"
+        if order:
+            sql += " ORDER BY " + ", ".join(f"[{name[1:]}] DESC" if name[0] == "-" else f"[{name}]" for name in order)
+        return self._query(f"{sql} LIMIT ?", [*values, limit or -1])
+
+    def count(self, table: str, where: Where = ()) -> int:
+        condition, values = _condition(where)
+        return int(self._query(f"SELECT count(*) AS n FROM [{table}] WHERE {condition}", values)[0]["n"])
+
+    def distinct(self, table: str, column: str, where: Where = ()) -> list[Any]:
+        condition, values = _condition(where)
+        rows = self._query(f"SELECT DISTINCT [{column}] FROM [{table}] WHERE {condition}", values)
+        return [row[column] for row in rows]
+
+    def update(self, table: str, where: Where, values: Row) -> int:
+        with self._transaction():
+            return self._write(Update(table, where, values))
+
+    def apply(self, writes: Sequence[Write]) -> None:
+        with self._transaction():
+            for write in writes:
+                self._write(write)
+
+    def commit(self, transactions: Sequence[Transaction]) -> list[bool]:
+        with self._transaction():
+            return [self._commit_one(transaction) for transaction in transactions]
+
+    def close(self) -> None:
+        with self._guarded():
+            self._db.close()
+
+    def _commit_one(self, transaction: Transaction) -> bool:
+        target = transaction.target
+        unchanged: Where = [("id", "=", target["id"]), ("version", "=", target["version"] - 1)]
+        values = {name: value for name, value in target.items() if name != "id"}
+        if not self._write(Add("targets", target) if target["version"] == 1 else Update("targets", unchanged, values)):
+            return False
+        for write in (*(Add("blobs", blob) for blob in transaction.blobs), *transaction.effects):
+            self._write(write)
+        return True
+
+    def _write(self, write: Write) -> int:
+        return self._db.execute(*_statement(write)).rowcount
+
+    def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
+        with self._guarded():
+            cursor = self._db.execute(sql, values)
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor]
+
+    def _create(self, table: Table) -> None:
+        key = "seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE" if table.sequenced else "id TEXT PRIMARY KEY"
+        columns = ", ".join(f"[{name}] {_TYPES[kind]}" for name, kind in table.columns.items())
+        self._db.execute(f"CREATE TABLE IF NOT EXISTS [{table.name}] ({key}, {columns})")
+        for index in table.indexes:
+            name = "_".join((table.name, *index))
+            self._db.execute(f"CREATE INDEX IF NOT EXISTS [{name}] ON [{table.name}] ({_names(index)})")
+
+    def _create_privately(self) -> None:
+        """Pages behind a login end up in the store, so only its owner may read it."""
+        if self._path != IN_MEMORY and not (path := Path(self._path)).exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+
+    def _refuse_foreign_file(self) -> None:
+        sql = "SELECT application_id, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id"
+        application_id, tables = self._db.execute(sql).fetchone()
+        if tables and application_id != _APPLICATION_ID:
+            raise StoreError(f"{self._path} is another program's database; set PAGEWARDEN_STORE to a different file")
+
+    def _enable_wal(self) -> None:
+        """Switching modes ignores the busy timeout, and two first runs may do it at the same moment."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self._db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._guarded():
+            self._db.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._db.execute("COMMIT")
+            finally:
+                if self._db.in_transaction:
+                    self._db.execute("ROLLBACK")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._lock:
+            try:
+                yield
+            except (sqlite3.Error, OSError) as error:
+                raise StoreError(self._explain(error)) from error
+
+    def _explain(self, error: Exception) -> str:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return (
+                f"the store {self._path} is damaged ({error}) and was left as it is; "
+                "restore a copy, or move it away to start afresh"
+            )
+        return f"the store {self._path} cannot be used: {error}"
+
+
+def _statement(write: Write) -> tuple[str, list[Any]]:
+    if isinstance(write, Delete):
+        condition, values = _condition(write.where)
+        return f"DELETE FROM [{write.table}] WHERE {condition}", values
+    if isinstance(write, Update):
+        condition, values = _condition(write.where)
+        changes = ", ".join(f"[{name}] = ?" for name in write.values)
+        return f"UPDATE [{write.table}] SET {changes} WHERE {condition}", [*write.values.values(), *values]
+    action = "NOTHING"
+    if isinstance(write, Put):
+        action = "UPDATE SET " + ", ".join(f"[{name}] = excluded.[{name}]" for name in write.row if name != "id")
+        action += " WHERE excluded.version >= version" if "version" in write.row else ""
+    insert = f"INSERT INTO [{write.table}] ({_names(list(write.row))}) VALUES ({_marks(len(write.row))})"
+    return f"{insert} ON CONFLICT (id) DO {action}", list(write.row.values())
+
+
+def _condition(where: Where) -> tuple[str, list[Any]]:
+    tests, values = [], []
+    for name, operator, value in where:
+        operands = list(value) if operator.endswith("in") else [value]
+        tests.append(f"[{name}] {operator} ({_marks(len(operands))})")
+        values += operands
+    return " AND ".join(tests) or "1", values
+
+
+def _names(columns: Sequence[str]) -> str:
+    return ", ".join(f"[{name}]" for name in columns)
+
+
+def _marks(count: int) -> str:
+    return ", ".join("?" * count)

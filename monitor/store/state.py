@@ -1,0 +1,84 @@
+"""What is remembered about one watched page."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from monitor.detect.verdict import HeldBack, Reason
+from monitor.hashing import fingerprint
+
+
+@dataclass(frozen=True)
+class Validators:
+    url: str  # a digest of the URL that issued them
+    issued: float
+    etag: str = ""
+    last_modified: str = ""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A version to compare with: the raw reply, and the content that `rules` derived from it."""
+
+    reply_blob: str
+    reply_digest: str
+    content_blob: str
+    content_digest: str
+    rules: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class KeptReply:
+    blob: str
+    at: float
+
+
+@dataclass(frozen=True)
+class Target:
+    group: str
+    job: str
+    name: str = ""  # empty for a job's only page
+    version: int = 0  # one more with each commit
+
+    revision: str = ""  # of the job at the last check
+    request: str = ""  # fingerprint of the request that the references answer
+    seen: Reference | None = None
+    reported: Reference | None = None
+    validators: Validators | None = None
+    replies: tuple[KeptReply, ...] = ()  # the last few that differed, oldest first
+    memory: dict[str, Any] = field(default_factory=dict)  # what comparisons have learned about this page
+
+    outcome: Reason | None = None
+    detail: str = ""
+    checked_at: float = 0
+    changed_at: float = 0
+    due: float = 0
+    failures: int = 0  # in a row
+    failure_reported: bool = False
+
+    versions: int = 0  # numbers handed out so far
+    events: int = 0
+
+    @cached_property
+    def key(self) -> str:
+        return target_key(self.group, self.job, self.name)
+
+    def blobs(self) -> set[str]:
+        references = [reference for reference in (self.seen, self.reported) if reference]
+        kept = {blob for reference in references for blob in (reference.reply_blob, reference.content_blob)}
+        return kept | {reply.blob for reply in self.replies}
+
+
+@dataclass(frozen=True)
+class CheckRecord:
+    at: float
+    outcome: Reason
+    detail: str = ""
+    status: int | None = None
+    warnings: tuple[str, ...] = ()
+    held_back: tuple[HeldBack, ...] = ()
+
+
+def target_key(group: str, job: str, name: str = "") -> str:
+    return fingerprint(group, job, name)

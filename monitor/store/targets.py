@@ -1,0 +1,68 @@
+"""The state of watched pages, and the commit that advances it."""
+
+from collections.abc import Iterator, Sequence
+
+from monitor.compression import compress, decompress
+from monitor.store import codec
+from monitor.store.commit import Commit
+from monitor.store.history import History
+from monitor.store.state import CheckRecord, Target
+from monitor.store.tables import MAX_VALUE_BYTES, Backend, Delete, Put, Row, Transaction, Where, Write
+
+KEPT_CHECKS = 50
+_KEYS_A_QUERY = 500
+
+
+class Targets:
+    def __init__(self, backend: Backend, history: History) -> None:
+        self._backend = backend
+        self._history = history
+
+    def get(self, keys: Sequence[str]) -> dict[str, Target]:
+        chunks = (keys[at : at + _KEYS_A_QUERY] for at in range(0, len(keys), _KEYS_A_QUERY))
+        rows = (row for chunk in chunks for row in self._backend.find("targets", [("id", "in", chunk)]))
+        return {row["id"]: codec.load(Target, row["data"]) for row in rows}
+
+    def find(self, group: str | None = None, job: str | None = None) -> list[Target]:
+        where: Where = [(name, "=", value) for name, value in (("group", group), ("job", job)) if value is not None]
+        targets = (codec.load(Target, row["data"]) for row in self._backend.find("targets", where))
+        return sorted(targets, key=lambda target: (target.group, target.job, target.name))
+
+    def checks(self, target: Target) -> list[CheckRecord]:
+        """The recent ones, newest first."""
+        rows = self._backend.find("checks", [("target", "=", target.key)], order=["-version"])
+        return [codec.load(CheckRecord, row["data"]) for row in rows]
+
+    def blob(self, target: Target, blob: str) -> bytes | None:
+        """None if a later commit has pruned it."""
+        rows = self._backend.find("blobs", [("target", "=", target.key), ("blob", "=", blob)], order=["id"])
+        return decompress(b"".join(row["data"] for row in rows)) if rows else None
+
+    def commit(self, commits: Sequence[Commit]) -> list[bool]:
+        """Store each commit whose target nobody else has advanced, and return which those were."""
+        return self._backend.commit([self._transaction(commit) for commit in commits])
+
+    def _transaction(self, commit: Commit) -> Transaction:
+        target = commit.target
+        row = {"id": target.key, "group": target.group, "job": target.job, "version": target.version}
+        effects: list[Write] = [_check_write(commit), *self._history.writes(commit)]
+        if commit.blobs:
+            # Blobs of a higher version belong to a commit that is under way.
+            unused: Where = [("version", "<=", target.version), ("blob", "not in", sorted(target.blobs()))]
+            effects.append(Delete("blobs", [("target", "=", target.key), *unused]))
+        return Transaction(row | {"due": target.due, "data": codec.dump(target)}, list(_blob_rows(commit)), effects)
+
+
+def _check_write(commit: Commit) -> Put:
+    """Check records take turns in a fixed number of rows, so they need no pruning."""
+    target = commit.target
+    row = {"id": f"{target.key}:{target.version % KEPT_CHECKS}", "target": target.key, "version": target.version}
+    return Put("checks", row | {"data": codec.dump(commit.check)})
+
+
+def _blob_rows(commit: Commit) -> Iterator[Row]:
+    owner = {"target": commit.target.key, "version": commit.target.version}
+    for blob, data in commit.blobs.items():
+        packed = compress(data)
+        for part, at in enumerate(range(0, len(packed), MAX_VALUE_BYTES)):
+            yield {"id": f"{blob}:{part:03}", **owner, "blob": blob, "data": packed[at : at + MAX_VALUE_BYTES]}
