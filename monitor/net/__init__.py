@@ -1,0 +1,1 @@
+"""Reaching the network, within the address policy and the limits."""

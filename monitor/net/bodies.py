@@ -1,0 +1,76 @@
+"""Undoing Content-Encoding within a size limit. A stream that stops early is an error: it would pass for a change."""
+
+import zlib
+from collections.abc import Callable
+from typing import Protocol
+
+import brotli
+
+from monitor.compression import zstd
+from monitor.errors import FetchError
+
+ACCEPT_ENCODING = "gzip, deflate, br, zstd"
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
+
+class _Stream(Protocol):
+    @property
+    def eof(self) -> bool: ...
+
+    @property
+    def unused_data(self) -> bytes: ...
+
+    def decompress(self, data: bytes, /, max_length: int) -> bytes: ...
+
+
+def decode_body(body: bytes, content_encoding: str, limit: int) -> bytes:
+    """Longer than `limit` exactly when the whole would be; it then stops early."""
+    for name in reversed(content_encoding.lower().replace(",", " ").split()):
+        decoder = _DECODERS.get(name)  # servers also put "identity", "none" and charsets here
+        if decoder and body and len(body) <= limit:
+            try:
+                body = decoder(body, limit)
+            except (zlib.error, brotli.error, zstd.ZstdError, EOFError):
+                raise FetchError(f"the reply's {name} stream is cut short or damaged", retryable=True) from None
+    return body
+
+
+def _members(body: bytes, limit: int, start: Callable[[], _Stream], magic: bytes | None = None) -> bytes:
+    """gzip and zstd allow several streams one after another."""
+    output = bytearray()
+    while True:
+        stream = start()
+        output += stream.decompress(body, max_length=limit + 1 - len(output))
+        if len(output) > limit:
+            return bytes(output)
+        if not stream.eof:
+            raise EOFError
+        body = stream.unused_data
+        if not (magic and body.startswith(magic)):
+            return bytes(output)
+
+
+def _gzip(body: bytes, limit: int) -> bytes:
+    return _members(body, limit, lambda: zlib.decompressobj(zlib.MAX_WBITS | 16), _GZIP_MAGIC)
+
+
+def _deflate(body: bytes, limit: int) -> bytes:
+    has_header = body[0] & 0x0F == 8 and int.from_bytes(body[:2]) % 31 == 0  # some servers leave it out
+    return _members(body, limit, lambda: zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS))
+
+
+def _zstd(body: bytes, limit: int) -> bytes:
+    return _members(body, limit, zstd.ZstdDecompressor, _ZSTD_MAGIC)
+
+
+def _brotli(body: bytes, limit: int) -> bytes:
+    stream = brotli.Decompressor()
+    output: bytes = stream.process(body, output_buffer_limit=limit + 1)
+    if len(output) <= limit and not stream.is_finished():
+        raise EOFError
+    return output
+
+
+_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}

@@ -1,0 +1,161 @@
+"""The one HTTP client. It checks the address that it connects to, bounds time and size, and follows no redirect."""
+
+import asyncio
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+import aiohttp
+from aiohttp.abc import ResolveResult
+from yarl import URL
+
+from monitor.errors import FetchError, RefusedError
+from monitor.net.bodies import decode_body
+from monitor.net.failures import ProxyError, explain
+from monitor.net.policy import ANYWHERE, AddressPolicy
+from monitor.net.tls import tls_context
+
+_LONGEST_HEADER = 65536
+_DNS_CACHE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Route:
+    """A pooled connection skips the checks made when connecting, so each route has a pool of its own."""
+
+    policy: AddressPolicy
+    verify_tls: bool = True
+    proxy: str | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    timeout: float = 30
+    connect_timeout: float = 10
+    max_bytes: int = 10_000_000
+    truncate: bool = False  # keep the start of a longer body instead of failing
+
+
+@dataclass(frozen=True)
+class HttpReply:
+    status: int
+    headers: Mapping[str, str]  # case-insensitive
+    raw_headers: Sequence[tuple[bytes, bytes]]
+    body: bytes  # without its Content-Encoding
+
+
+class HttpClient:
+    def __init__(self) -> None:
+        self._sessions: dict[Route, aiohttp.ClientSession] = {}
+
+    async def request(
+        self, method: str, url: str, headers: Sequence[tuple[str, str]], body: bytes, route: Route, limits: Limits
+    ) -> HttpReply:
+        """Send `url` as it is written, so it must be percent-encoded already. Raises FetchError."""
+        host = "the server"
+        try:
+            target = URL(url, encoded=True)
+            host = target.host_port_subcomponent or host
+            async with asyncio.timeout(limits.timeout):
+                await _check_target(target, route)
+                return await self._exchange(method, target, headers, body, route, limits)
+        except aiohttp.ConnectionTimeoutError:
+            kind, other = (ProxyError, " through the proxy") if route.proxy else (FetchError, "")
+            raise kind(f"no connection to {host}{other} within {limits.connect_timeout:g} s", retryable=True) from None
+        except TimeoutError:
+            raise FetchError(f"timed out: no whole reply from {host} in {limits.timeout:g} s", retryable=True) from None
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise explain(error, host) from None
+
+    async def close(self) -> None:
+        await asyncio.gather(*(session.close() for session in self._sessions.values()))
+        self._sessions.clear()
+
+    async def _exchange(
+        self, method: str, url: URL, headers: Sequence[tuple[str, str]], body: bytes, route: Route, limits: Limits
+    ) -> HttpReply:
+        async with self._session(route).request(
+            method,
+            url,
+            headers=headers,
+            data=body or None,
+            allow_redirects=False,
+            proxy=route.proxy,
+            ssl=tls_context(route.verify_tls) if url.scheme == "https" else True,
+            timeout=aiohttp.ClientTimeout(connect=limits.connect_timeout),
+        ) as response:
+            if route.proxy and response.status == 407:
+                raise ProxyError("the proxy answered HTTP 407: it wants other credentials", retryable=True)
+            return HttpReply(response.status, response.headers, response.raw_headers, await _read(response, limits))
+
+    def _session(self, route: Route) -> aiohttp.ClientSession:
+        if route not in self._sessions:
+            # Through a proxy, the only connection made is to the proxy, which the operator chose.
+            resolver = _GuardedResolver(ANYWHERE if route.proxy else route.policy)
+            self._sessions[route] = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(resolver=resolver, limit=0, ttl_dns_cache=_DNS_CACHE_SECONDS),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                auto_decompress=False,
+                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+                max_line_size=_LONGEST_HEADER,
+                max_field_size=_LONGEST_HEADER,
+            )
+        return self._sessions[route]
+
+
+class _GuardedResolver(aiohttp.ThreadedResolver):
+    """The connection goes to the very addresses that were checked, so a name cannot change its answer in between."""
+
+    def __init__(self, policy: AddressPolicy) -> None:
+        super().__init__()
+        self._policy = policy
+
+    async def resolve(
+        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
+    ) -> list[ResolveResult]:
+        found = await super().resolve(host, port, family)
+        allowed = [result for result in found if self._policy.allows(result["host"])]
+        if found and not allowed:
+            raise self._policy.refusal(host, found[0]["host"])
+        return allowed
+
+
+async def _check_target(url: URL, route: Route) -> None:
+    """What the resolver never sees: a literal address, and any target behind a proxy."""
+    host = url.raw_host
+    if url.scheme not in ("http", "https") or not host:
+        raise RefusedError("only http:// and https:// URLs can be fetched")
+    addresses = [host] if _is_literal(host) else await _addresses(host) if route.proxy else []
+    for address in addresses:
+        if not route.policy.allows(address):
+            raise route.policy.refusal(host, address)
+
+
+def _is_literal(host: str) -> bool:
+    """Other spellings of an address, such as 0x7f.1, go to the resolver or are refused by aiohttp."""
+    with suppress(ValueError):
+        return bool(ip_address(host))
+    return False
+
+
+async def _addresses(host: str) -> list[str]:
+    """Empty for a name that only the proxy can resolve."""
+    with suppress(OSError):
+        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        return [str(address[0]) for *_, address in found]
+    return []
+
+
+async def _read(response: aiohttp.ClientResponse, limits: Limits) -> bytes:
+    received = bytearray()
+    async for chunk in response.content.iter_any():
+        received += chunk
+        if len(received) > limits.max_bytes:
+            break
+    body = decode_body(bytes(received), ",".join(response.headers.getall("Content-Encoding", ())), limits.max_bytes)
+    if len(body) > limits.max_bytes and not limits.truncate:
+        unpacked = " once decompressed" if len(received) <= limits.max_bytes else ""
+        raise FetchError(f"the reply is larger than {limits.max_bytes:,} bytes{unpacked}; raise fetcher.max_bytes")
+    return body[: limits.max_bytes]
