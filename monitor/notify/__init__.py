@@ -1,0 +1,1 @@
+"""From a stored event to a message that has arrived."""

@@ -1,0 +1,115 @@
+"""Events as e-mail, in text and HTML."""
+
+import asyncio
+import smtplib
+from contextlib import closing, suppress
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, parseaddr
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import AfterValidator, Field
+
+from monitor.events import Event
+from monitor.extract.plain_text import one_line
+from monitor.fields import Many, Name
+from monitor.net.tls import tls_context
+from monitor.notify import message, templates
+from monitor.notify.channels import Channel, DeliveryError, Surroundings
+from monitor.wording import shorten
+
+_TLS_PORT = 465
+_TIMEOUT = 20
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+def _check_address(address: str) -> str:
+    if "@" not in address or one_line(address) != address:
+        raise ValueError(f"{address!r} is not an e-mail address")
+    return address
+
+
+Address = Annotated[str, AfterValidator(_check_address)]
+
+
+class Email(Channel):
+    """Send each event through an SMTP server."""
+
+    address: ClassVar[tuple[str, ...]] = ("smtp_server", "smtp_port", "to")
+    smtp_server: Name
+    smtp_port: int = Field(default=587, ge=1, le=65535)
+    security: Literal["auto", "starttls", "tls", "none"] = "auto"
+    verify_tls: bool = True
+    username: Name | None = None
+    password: Name | None = Field(default=None, repr=False)
+    sender: Address | None = Field(default=None, alias="from")
+    to: Many[Address] = Field(min_length=1)
+    subject: templates.Template | None = None
+    template: templates.Template | None = None
+
+    async def send(self, event: Event, surroundings: Surroundings) -> None:
+        try:
+            refused = await asyncio.to_thread(self._transmit, self._compose(event))
+        except smtplib.SMTPRecipientsRefused as error:
+            refused = error.recipients
+        except smtplib.SMTPResponseException as error:
+            raise self._rejection(error.smtp_code, error.smtp_error) from None
+        except OSError as error:
+            raise DeliveryError(f"cannot send mail through {self.smtp_server}:{self.smtp_port}: {error}") from None
+        if refused:
+            recipient, (code, text) = min(refused.items(), key=lambda refusal: refusal[1][0])
+            raise self._rejection(code, text, f" for {recipient}")
+
+    def _compose(self, event: Event) -> EmailMessage:
+        mail = EmailMessage(SMTP.clone(cte_type="7bit"))
+        subject = self.subject and templates.render(self.subject, event)
+        # Python decodes an encoded word that it finds in a header, line breaks and all.
+        subject = (subject or f"{event.name}: {event.summary}").replace("=?", "= ?")
+        mail["Subject"] = shorten(one_line(subject), 150)
+        mail["From"] = self.sender or self._default_sender()
+        mail["To"] = ", ".join(self.to).replace(";", ",")
+        mail["Date"] = formatdate(localtime=True)
+        mail["Message-ID"] = f"<{event.id}@pagewarden.invalid>"  # the same on a retry
+        mail["Auto-Submitted"] = "auto-generated"
+        if text := self.template and templates.render(self.template, event):
+            mail.set_content(text)
+        else:
+            mail.set_content(message.plain_text(event))
+            mail.add_alternative(message.html(event), subtype="html")
+        return mail
+
+    def _default_sender(self) -> str:
+        if self.username and "@" in self.username:
+            return self.username
+        return parseaddr(self.to[0].replace(";", ",").partition(",")[0])[1]
+
+    def _transmit(self, mail: EmailMessage) -> dict[str, tuple[int, bytes]]:
+        """Return the recipients that were refused."""
+        with closing(self._connect()) as server:
+            self._secure(server)
+            if self.username:
+                server.login(self.username, self.password or "")
+            refused = server.send_message(mail)
+            with suppress(OSError):  # the message is accepted by now
+                server.quit()
+        return refused
+
+    def _connect(self) -> smtplib.SMTP:
+        if self.security == "tls" or (self.security == "auto" and self.smtp_port == _TLS_PORT):
+            return smtplib.SMTP_SSL(
+                self.smtp_server, self.smtp_port, timeout=_TIMEOUT, context=tls_context(self.verify_tls)
+            )
+        return smtplib.SMTP(self.smtp_server, self.smtp_port, timeout=_TIMEOUT)
+
+    def _secure(self, server: smtplib.SMTP) -> None:
+        if self.security == "none" or isinstance(server, smtplib.SMTP_SSL):
+            return
+        server.ehlo()
+        if server.has_extn("starttls"):
+            server.starttls(context=tls_context(self.verify_tls))
+        elif self.security == "starttls" or self.smtp_server not in _THIS_MACHINE:
+            raise DeliveryError(f"{self.smtp_server} offers no STARTTLS; set `security: none` to send in the clear")
+
+    def _rejection(self, code: int, text: bytes | str, about: str = "") -> DeliveryError:
+        said = one_line(text.decode(errors="replace") if isinstance(text, bytes) else text)
+        return DeliveryError(f"{self.smtp_server} answered {code} {shorten(said, 200)}{about}", permanent=code >= 500)

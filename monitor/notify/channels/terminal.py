@@ -1,0 +1,16 @@
+"""Events on the terminal, with a coloured word diff."""
+
+from monitor.events import Event
+from monitor.notify.channels import Channel, DeliveryError, Surroundings
+
+
+class Terminal(Channel):
+    """Print each event. This is the channel of a job that names none."""
+
+    async def send(self, event: Event, surroundings: Surroundings) -> None:
+        from monitor.notify.terminal_text import print_event
+
+        try:
+            print_event(event, surroundings.terminal)
+        except OSError as error:
+            raise DeliveryError(f"cannot write to the terminal: {error.strerror}") from None
