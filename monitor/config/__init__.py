@@ -1,0 +1,1 @@
+"""Job files: reading them, validating them, and the typed jobs that result."""

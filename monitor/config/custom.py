@@ -1,0 +1,87 @@
+"""The operator's own Python functions, named in a job file."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self
+
+from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+
+from monitor.errors import ExtractError
+from monitor.extract.document import Document
+from monitor.extract.processors import Processor
+from monitor.extract.processors.regexes import rewritten
+from monitor.fields import Name
+from monitor.hashing import digest
+from monitor.model import mistakes
+from monitor.wording import unknown
+
+_loaded: dict[tuple[Path, str], ModuleType] = {}
+
+
+@dataclass(frozen=True)
+class Function:
+    call: Callable[..., Any]
+    revision: str  # a digest of its module's source
+
+
+def load_function(module_name: str, function_name: str, base: Path) -> Function:
+    """From a module beside the job file, or else an installed one. Raises a validation error."""
+    try:
+        module, revision = _load_module(module_name, base)
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - importing runs the operator's code
+        raise mistakes([(("module",), f"{module_name} cannot be loaded: {type(error).__name__}: {error}")]) from None
+    if not callable(function := getattr(module, function_name, None)):
+        names = [name for name, value in vars(module).items() if callable(value) and not name.startswith("_")]
+        raise mistakes([(("function",), unknown("function", function_name, names))])
+    return Function(function, revision)
+
+
+def _load_module(name: str, base: Path) -> tuple[ModuleType, str]:
+    if str(base) not in sys.path:
+        sys.path.append(str(base))  # last, so that it shadows nothing; the module may import its neighbours
+    path = base / (name if name.endswith(".py") else f"{name.replace('.', '/')}.py")
+    if not path.is_file():
+        module = importlib.import_module(name)
+        source = Path(module.__file__ or "")
+        return module, digest(source.read_bytes()) if source.is_file() else ""
+    code = path.read_bytes()
+    key = (path, digest(code))
+    if key not in _loaded:
+        # Run from source under a name of its own: two folders may each have a `filters.py`, and an edit must show.
+        module = ModuleType(f"pagewarden_custom_{digest(repr(key).encode())}")
+        module.__file__ = str(path)
+        sys.modules[module.__name__] = module
+        exec(compile(code, path, "exec"), vars(module))
+        _loaded[key] = module
+    return _loaded[key], key[1]
+
+
+class Custom(Processor):
+    """Call `function(text, **options)` from `module`. It returns the new text."""
+
+    module: Name
+    function: Name = "process"
+    options: dict[str, Any] = Field(default_factory=dict)
+    _function: Function = PrivateAttr()
+
+    @model_validator(mode="after")
+    def _load(self, info: ValidationInfo) -> Self:
+        self._function = load_function(self.module, self.function, (info.context or {}).get("base", Path()))
+        return self
+
+    def revision(self) -> str:
+        return self._function.revision
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        name = f"{self.module}.{self.function}"
+        try:
+            text = self._function.call("\n".join(document.sources()), **self.options)
+        except (Exception, SystemExit) as error:
+            raise ExtractError(f"{name} raised {type(error).__name__}: {error}") from error
+        if not isinstance(text, str):
+            raise ExtractError(f"{name} must return text, but returned {type(text).__name__}")
+        return rewritten(document, [text])

@@ -1,0 +1,66 @@
+"""From the path that the user gave, a file or a folder, to jobs and mistakes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from monitor.config.job_file import JobFile, JobFileBuilder
+from monitor.config.mistakes import Mistake, UnreadableError
+from monitor.config.reading import parse_file
+from monitor.config.watch import Watch
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    files: list[JobFile]
+
+    @property
+    def watches(self) -> list[Watch]:
+        return [watch for file in self.files for watch in file.watches]
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        return [mistake for file in self.files for mistake in file.mistakes]
+
+
+def load_jobs(path: str | Path, *, with_channels: bool = True) -> Loaded:
+    """Never raises for what is in the files. `with_channels=False` is for callers that will send nothing."""
+    path = Path(path).expanduser()
+    try:
+        paths = sorted(filter(_is_job_file, path.iterdir())) if path.is_dir() else [path]
+    except OSError as error:
+        return Loaded([_unusable(path, f"the folder cannot be read: {error.strerror}")])
+    if not paths:
+        return Loaded([_unusable(path, "the folder holds no .yaml, .yml or .json file")])
+    return Loaded(_one_file_a_group([_load_file(each, with_channels) for each in paths]))
+
+
+def _is_job_file(path: Path) -> bool:
+    is_hidden = path.name.startswith((".", "~", "#"))
+    return path.suffix.lower() in _SUFFIXES and not is_hidden and not path.name.endswith(".schema.json")
+
+
+def _load_file(path: Path, with_channels: bool) -> JobFile:
+    try:
+        parsed = parse_file(path.read_bytes(), is_json=path.suffix.lower() == ".json")
+        return JobFileBuilder(str(path), parsed, with_channels=with_channels).build(path.parent.resolve() / path.name)
+    except OSError as error:
+        return _unusable(path, f"the file cannot be read: {error.strerror}")
+    except UnreadableError as error:
+        return _unusable(path, str(error), error.line)
+
+
+def _one_file_a_group(files: list[JobFile]) -> list[JobFile]:
+    owners: dict[str, JobFile] = {}
+    kept = []
+    for file in files:
+        if file.group is not None and (owner := owners.setdefault(file.group, file)) is not file:
+            problem = f"the group {file.group!r} already belongs to {owner.path}; give this file a `group:` of its own"
+            file = _unusable(Path(file.path), problem)
+        kept.append(file)
+    return kept
+
+
+def _unusable(path: Path, message: str, line: int | None = None) -> JobFile:
+    return JobFile(str(path), mistakes=[Mistake(str(path), line, "", message)])

@@ -1,0 +1,128 @@
+"""A job file's bytes to plain values, however an editor saved them."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import yaml
+
+from monitor.config.mistakes import UnreadableError
+from monitor.config.yaml_tree import MAX_DEPTH, Tree, read_yaml
+from monitor.extract.decoding import decode
+from monitor.model import Location
+
+_SYNTAX_HINTS = (
+    (r"^[ -]*\t", "indent with spaces, not tabs"),
+    (r"^[ -]*[\u00a0\u3000]", "this line is indented with non-breaking or full-width spaces; use plain ones"),
+    (r"^[\s-]*\w+：", "this line has a full-width colon (：) where YAML needs ': '"),
+    (r"[“”‘’]", "this line has curly quotes, and YAML knows only straight ones"),
+    (r'".*\\[^"\\nrtu/]', "in double quotes a backslash is an escape; use single quotes"),
+    (r"""[{\[].*(?<!["'])\$?\{\w""", "inside { } or [ ], a value that holds a brace needs quotes"),
+    (r":\s+[*&@`%!\[{]", "a value that starts with that sign needs quotes"),
+    (r"""^[\s-]*\w+:\s+[^"'{\[].*:(\s|$)""", "a value that holds ': ' needs quotes"),
+    (r"^[\s-]*(?!https?:)\w+:[^\s]", "put a space after the colon"),
+)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    value: Any
+    problems: list[tuple[Location, str]]
+    lines: Callable[[], dict[Location, int]]  # JSON's are worked out only when a mistake needs one
+
+
+def parse_file(data: bytes, is_json: bool) -> Parsed:
+    text = re.sub(r"\r\n?", "\n", _decode(data))
+    if is_json:
+        return _parse_json(text)
+    tree = _parse_yaml(text)
+    return Parsed(tree.value, tree.problems, lambda: tree.lines)
+
+
+def _decode(data: bytes) -> str:
+    text = decode(data, "text/plain; charset=utf-8").text
+    if "\ufffd" in text and "\ufffd".encode() not in data:
+        # Too little text to detect by, so try what Windows saves in China, then in the West.
+        for codec in ("gb18030", "cp1252") if not _has_utf8(text) else ():
+            with suppress(UnicodeDecodeError):
+                return data.decode(codec)
+        raise UnreadableError("these bytes are not text; save the file as UTF-8", _line_at(text, text.index("\ufffd")))
+    return text
+
+
+def _has_utf8(text: str) -> bool:
+    return re.search("[\u0800-\ufffc]", text) is not None
+
+
+def _parse_yaml(text: str) -> Tree:
+    if control := re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", text):
+        problem = f"the file holds the control character U+{ord(control[0]):04X}; is it a text file?"
+        raise UnreadableError(problem, _line_at(text, control.start()))
+    try:
+        return read_yaml(text)
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(error, text.split("\n")) from None
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> UnreadableError:
+    numbers = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    suspects = (numbers[0], max(numbers[0] - 1, 0), *numbers[1:])
+    for number in suspects:
+        for pattern, hint in _SYNTAX_HINTS:
+            if re.search(pattern, lines[number][:500]):
+                return UnreadableError(f"not valid YAML: {hint} ({error.problem})", number + 1)
+    context = f", {error.context} that starts on line {numbers[-1] + 1}" if error.context else ""
+    return UnreadableError(f"not valid YAML: {error.problem}{context}; check indentation and quotes", numbers[0] + 1)
+
+
+def _parse_json(text: str) -> Parsed:
+    repeated: list[str] = []
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(result := dict(pairs)) < len(pairs):
+            repeated.append(next(key for at, (key, _) in enumerate(pairs) if key in dict(pairs[:at])))
+        return result
+
+    @cache
+    def tree() -> Tree:
+        with suppress(yaml.YAMLError):  # JSON is YAML, but for tabs and the escapes of surrogate pairs
+            return read_yaml(re.sub(r"\\u[dD][89a-fA-F]\w\w", "?", text.replace("\t", " ")))
+        return Tree(problems=[((), f"the key {key!r} is repeated") for key in repeated])
+
+    value = _load_json(text, mapping)
+    return Parsed(value, tree().problems if repeated else [], lambda: tree().lines)
+
+
+def _load_json(text: str, mapping: Callable[[list[tuple[str, Any]]], Any]) -> Any:
+    too_deep = UnreadableError(f"the file is nested more than {MAX_DEPTH} levels deep")
+    try:
+        value = json.loads(text, object_pairs_hook=mapping) if text.strip() else None
+        json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+    except json.JSONDecodeError as error:
+        rest = text[error.pos :]
+        hint = "it allows no comma after the last entry" if rest.startswith(("}", "]")) else error.msg
+        hint = "it allows no comments" if rest.startswith(("//", "/*", "#")) else hint
+        raise UnreadableError(f"not valid JSON at column {error.colno}: {hint}", error.lineno) from None
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise UnreadableError(f"not valid JSON: {error}") from None
+    if _depth(value) > MAX_DEPTH:
+        raise too_deep
+    return value
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
