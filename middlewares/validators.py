@@ -1,0 +1,56 @@
+"""Conditional requests, by ETag and Last-Modified."""
+
+import time
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from scrapy import Request
+from scrapy.http import Response
+
+from monitor.crawl.context import Component, fetch_of
+from monitor.crawl.replies import header
+from monitor.hashing import digest
+from monitor.store.state import Validators
+
+# Some servers never change their validators, so the page is fetched in full this often whatever they say.
+_TRUSTED_SECONDS = 86400
+
+
+class ValidatorsMiddleware(Component):
+    def process_request(self, request: Request) -> None:
+        fetch = fetch_of(request)
+        if fetch.conditional:  # left over from the previous hop
+            request.headers.pop("If-None-Match", None)
+            request.headers.pop("If-Modified-Since", None)
+        stored = fetch.check.target.validators
+        # After an edit of the rules the page itself is needed, to be cleaned anew.
+        fetch.conditional = bool(stored and fetch.check.reusable and _applies(stored, request))
+        if stored and fetch.conditional:
+            # An ETag is the finer test, and a server that is given both may look only at the date.
+            name = "If-None-Match" if stored.etag else "If-Modified-Since"
+            request.headers[name] = stored.etag or stored.last_modified
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        fetch = fetch_of(request)
+        if not fetch.is_robots:
+            fetch.check.validators = _issued_by(response) if response.status == 200 else None
+        return response
+
+
+def _applies(stored: Validators, request: Request) -> bool:
+    is_fresh = time.time() - stored.issued < _TRUSTED_SECONDS
+    return is_fresh and request.method == "GET" and stored.url == digest(request.url.encode())
+
+
+def _issued_by(response: Response) -> Validators | None:
+    etag, modified = (text if text.isascii() else "" for text in (header(response, "ETag"), _settled_date(response)))
+    return Validators(digest(response.url.encode()), time.time(), etag, modified) if etag or modified else None
+
+
+def _settled_date(response: Response) -> str:
+    """A page that was modified in the second it was fetched may change again under the same date."""
+    modified, sent = header(response, "Last-Modified"), header(response, "Date")
+    with suppress(ValueError, OverflowError):
+        now = parsedate_to_datetime(sent).timestamp() if modified and sent else time.time()
+        return modified if modified and now - parsedate_to_datetime(modified).timestamp() >= 1 else ""
+    return ""

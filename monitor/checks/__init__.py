@@ -1,0 +1,1 @@
+"""The steps of one check after its reply has arrived, and what a run of checks adds up to. No Scrapy here."""

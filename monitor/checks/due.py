@@ -1,0 +1,24 @@
+"""When a target is to be checked next."""
+
+from monitor.checks.check import Check
+from monitor.config.watch import Watch
+from monitor.store.state import Target
+
+_FIRST_RETRY_SECONDS = 120
+_LONGEST_RETRY_SECONDS = 3600
+_LONGEST_SLACK_SECONDS = 30
+
+
+def next_due(check: Check, *, failed: bool) -> float:
+    job = check.watch.job
+    due = job.schedule.next_after(check.started, job.timezone)
+    if failed:  # a daily job must not be blind for days
+        pause = min(_FIRST_RETRY_SECONDS * 2 ** min(check.target.failures, 10), _LONGEST_RETRY_SECONDS)
+        due = min(due, check.started + pause)
+    return max(due, check.started + check.retry_after)
+
+
+def is_due(watch: Watch, target: Target, now: float) -> bool:
+    """An edited job is due at once. The slack keeps a 5m job from just missing a timer that fires every 5 minutes."""
+    slack = min(watch.job.schedule.interval / 10, _LONGEST_SLACK_SECONDS)
+    return target.revision != watch.revision or target.due <= now + slack

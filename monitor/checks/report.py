@@ -1,0 +1,56 @@
+"""What a run adds up to, and its exit status."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from monitor.config.mistakes import Mistake
+from monitor.detect.verdict import Reason
+from monitor.store.outbox import Delivery
+from monitor.wording import counted
+
+
+class ExitStatus(IntEnum):
+    OK = 0
+    COULD_NOT_RUN = 1
+    MISTAKE = 2
+    SOME_FAILED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    group: str
+    job: str
+    url: str
+    outcome: Reason
+    detail: str = ""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass
+class Report:
+    expected: int = 0
+    results: list[Result] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    breakdowns: list[str] = field(default_factory=list)  # why the run, or part of it, could not be done
+    delivered: int = 0
+    undelivered: list[Delivery] = field(default_factory=list)
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        if self.breakdowns:
+            return ExitStatus.COULD_NOT_RUN
+        if self.mistakes:
+            return ExitStatus.MISTAKE
+        if self.undelivered or any(result.outcome.is_failure for result in self.results):
+            return ExitStatus.SOME_FAILED
+        return ExitStatus.OK
+
+    def summary(self) -> str:
+        outcomes = Counter(result.outcome for result in self.results)
+        checks = ", ".join(f"{outcomes[reason]:,} {reason.replace('_', ' ')}" for reason in Reason if outcomes[reason])
+        parts = [counted(len(self.results), "check") + (f" ({checks})" if checks else "")]
+        parts += [f"{counted(self.delivered, 'message')} delivered"] if self.delivered else []
+        parts += [f"{counted(len(self.undelivered), 'message')} not delivered"] if self.undelivered else []
+        parts += [counted(len(self.mistakes), "mistake")] if self.mistakes else []
+        return "; ".join(parts)

@@ -1,0 +1,1 @@
+"""What binds the rest of `monitor` to Scrapy's engine."""

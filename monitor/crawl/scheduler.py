@@ -1,0 +1,71 @@
+"""Scrapy's scheduler. Pacing and backoff wait here, where they hold none of the downloader's slots."""
+
+import asyncio
+import time
+from typing import Self
+
+from scrapy import Request
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.utils.httpobj import urlparse_cached
+
+from monitor.crawl.context import fetch_of
+from monitor.crawl.host_queue import HostQueue
+
+# An idle engine looks at its scheduler every five seconds, and whenever it is given a request. So it is given this.
+_WAKE_UP = Request("data:,")
+
+
+class HostScheduler(BaseScheduler):
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._queue: HostQueue[Request] = HostQueue(crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
+        self._alarm: asyncio.TimerHandle | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def has_pending_requests(self) -> bool:
+        return len(self._queue) > 0
+
+    def enqueue_request(self, request: Request) -> bool:
+        if request is not _WAKE_UP:
+            fetch = fetch_of(request)
+            # A Crawl-delay asks for one request at a time, but robots.txt itself needs no such gap after it.
+            delay = fetch.fetcher.delay or min(fetch.crawl_delay, 0.001)
+            self._queue.push(
+                request, _host(request), priority=request.priority, delay=delay, not_before=fetch.not_before
+            )
+        return True
+
+    def next_request(self) -> Request | None:
+        request = self._queue.pop(time.monotonic())
+        if request is None:
+            self._set_alarm()
+        return request
+
+    def release(self, request: Request, pause: float | None) -> None:
+        """The request has left the downloader; see `HostQueue.release`."""
+        self._queue.release(_host(request), time.monotonic(), pause)
+
+    def close(self, reason: str) -> None:
+        self._cancel_alarm()
+
+    def _cancel_alarm(self) -> None:
+        if self._alarm:
+            self._alarm.cancel()
+
+    def _set_alarm(self) -> None:
+        at = self._queue.next_alarm()
+        if at is not None and (self._alarm is None or at < self._alarm.when()):
+            self._cancel_alarm()
+            self._alarm = asyncio.get_running_loop().call_later(at - time.monotonic(), self._ring)
+
+    def _ring(self) -> None:
+        self._alarm = None
+        self._crawler.engine.crawl(_WAKE_UP)
+
+
+def _host(request: Request) -> str:
+    return urlparse_cached(request).hostname or ""

@@ -1,0 +1,11 @@
+"""Reply to content."""
+
+from monitor.checks.check import Check
+from monitor.checks.cleaning import clean_check
+from pipelines.stage import Stage
+
+
+class CleanPipeline(Stage):
+    async def advance(self, check: Check) -> None:
+        if check.verdict is None:
+            await clean_check(check)

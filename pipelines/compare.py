@@ -1,0 +1,17 @@
+"""Content to verdict."""
+
+from monitor.checks.check import Check
+from monitor.detect.verdict import Reason, Verdict
+from pipelines.stage import Stage
+
+
+class ComparePipeline(Stage):
+    async def advance(self, check: Check) -> None:
+        if check.verdict is None:
+            check.verdict = await self.run.judge.verdict(check)
+        reason, pause = check.verdict.reason, check.watch.job.confirm_after
+        if check.confirming and reason in (Reason.SAME, Reason.NOT_MODIFIED):
+            check.verdict = Verdict(Reason.UNCONFIRMED, "a change was gone when the page was fetched again")
+        elif reason is Reason.CHANGED and pause is not None and not check.confirming:
+            # Nothing is stored until the second look, so a kill in between loses nothing.
+            self.start_over(Check(check.watch, check.target, check.started, check.races_lost, confirming=True), pause)

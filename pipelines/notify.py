@@ -1,0 +1,22 @@
+"""Wakes the outbox, and ends the check. Later pipelines and feed exports get its plain result."""
+
+from dataclasses import asdict
+from typing import Any
+
+from itemadapter import ItemAdapter
+
+from monitor.checks.check import Check
+from monitor.crawl.context import Component
+
+
+class NotifyPipeline(Component):
+    def process_item(self, item: Any) -> Any:
+        check = ItemAdapter(item).get("check")
+        if not isinstance(check, Check):
+            return item
+        new_events = check.commit.events if check.commit else ()
+        if not self.run.order.preview:
+            self.run.drainer.wake(delivery.destination for new in new_events for delivery in new.deliveries)
+        result = self.run.finish(check)
+        self.count(f"checks/{result.outcome}")
+        return asdict(result) | {"events": [new.event.to_json() for new in new_events]}

@@ -1,0 +1,46 @@
+"""What the stages have in common."""
+
+import logging
+from abc import ABC, abstractmethod
+from typing import Any, NoReturn
+
+from itemadapter import ItemAdapter
+from scrapy.exceptions import DropItem
+
+from monitor.checks.check import Check
+from monitor.crawl.context import Component
+from monitor.crawl.requests import page_request
+from monitor.errors import CheckError, StoreError
+
+logger = logging.getLogger(__name__)
+
+
+class Stage(Component, ABC):
+    @abstractmethod
+    async def advance(self, check: Check) -> None: ...
+
+    async def process_item(self, item: Any) -> Any:
+        check = ItemAdapter(item).get("check")
+        if isinstance(check, Check):
+            await self._advance_or_fail(check)
+        return item
+
+    def start_over(self, check: Check, pause: float = 0) -> NoReturn:
+        """Drop the item at hand, and fetch the page again for `check`."""
+        assert self.crawler.spider is not None
+        self.crawler.engine.crawl(page_request(self.crawler.spider, check, pause=pause))
+        raise DropItem("the page is fetched again", log_level="DEBUG")
+
+    async def _advance_or_fail(self, check: Check) -> None:
+        try:
+            await self.advance(check)
+        except DropItem:
+            raise
+        except CheckError as error:
+            check.fail(error)
+        except StoreError as error:
+            self.run.break_down(str(error))
+            check.fail(CheckError(f"nothing was stored: {error}"))
+        except Exception as error:
+            logger.exception("%s: unexpected error", check.watch.id)
+            check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))
