@@ -1,0 +1,82 @@
+"""`pagewarden status`"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from rich.text import Text
+
+from monitor.cli.output import AsJson, local_time, out, outcome_text, print_json, print_table
+from monitor.cli.stored import GroupOption, open_default_store
+from monitor.events import timestamp
+from monitor.secrets import without_credentials
+from monitor.store.jobs import StoredJob
+from monitor.store.outbox import Delivery
+from monitor.store.state import Target
+
+
+def status(group: GroupOption = None, as_json: AsJson = False) -> None:
+    """Show each job's last outcome, and the messages that have not been delivered."""
+    with open_default_store() as store:
+        jobs = {(job.group, job.id): job for job in store.jobs.find(group)}
+        targets = store.targets.find(group)
+        undelivered = [each for each in store.outbox.undelivered() if group in (None, each.group)]
+    unchecked = jobs.keys() - {(target.group, target.job) for target in targets}
+    rows = [(jobs[each.group, each.job], each) for each in (*targets, *(Target(*key) for key in sorted(unchecked)))]
+    if as_json:
+        print_json({"jobs": [_job_json(*row) for row in rows], "undelivered": list(map(_delivery_json, undelivered))})
+    elif not rows:
+        out.print("No jobs yet. Run some with: pagewarden run --config FILE")
+    else:
+        headings = ("Group", "Job", "Outcome", "Checked", "Changed", "Next", "Detail")
+        print_table(headings, (_job_row(*row) for row in rows))
+        _print_undelivered(undelivered)
+
+
+def _state(job: StoredJob, target: Target) -> str:
+    if job.removed:
+        return "removed"
+    if not job.active:
+        return "paused"
+    return "failing" if target.failures else "ok" if target.version else "new"
+
+
+def _job_row(job: StoredJob, target: Target) -> Sequence[str | Text]:
+    state = _state(job, target)
+    is_live = state in ("ok", "failing")
+    outcome = outcome_text(target.outcome) if target.outcome and is_live else Text(state, "dim")
+    streak = f" ({target.failures} in a row)" if target.failures > 1 else ""
+    times = (local_time(at)[5:16] for at in (target.checked_at, target.changed_at, target.due if is_live else 0))
+    return (job.group, job.id, outcome, *times, target.detail + streak)
+
+
+def _job_json(job: StoredJob, target: Target) -> dict[str, Any]:
+    times = {"checked_at": target.checked_at, "changed_at": target.changed_at, "due": target.due}
+    return {
+        "group": job.group,
+        "job": job.id,
+        "url": without_credentials(job.definition["url"]),
+        "state": _state(job, target),
+        "outcome": target.outcome,
+        "detail": target.detail,
+        "failures": target.failures,
+        **{name: timestamp(at) if at else None for name, at in times.items()},
+    }
+
+
+def _delivery_json(delivery: Delivery) -> dict[str, Any]:
+    return {
+        "event": delivery.event_id,
+        "group": delivery.group,
+        "job": delivery.job,
+        "channel": delivery.channel["type"],
+        "state": delivery.state,
+        "attempts": delivery.attempts,
+        "error": delivery.error,
+    }
+
+
+def _print_undelivered(deliveries: list[Delivery]) -> None:
+    if alike := Counter((each.job, each.channel["type"], each.state, each.error) for each in deliveries):
+        out.print("\nNot delivered:", style="bold red")
+        print_table(("Messages", "Job", "Channel", "State", "Error"), ((str(n), *key) for key, n in alike.items()))

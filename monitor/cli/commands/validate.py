@@ -1,0 +1,27 @@
+"""`pagewarden validate`"""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from monitor.checks.report import ExitStatus
+from monitor.cli.output import AsJson, complain, out, print_json
+from monitor.config.loader import load_jobs
+from monitor.wording import counted
+
+
+def validate(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
+    as_json: AsJson = False,
+) -> None:
+    """Report every mistake in a job file. Uses no network."""
+    loaded = load_jobs(file)
+    if as_json:
+        jobs = [{"group": watch.group, "id": watch.id, "url": watch.url} for watch in loaded.watches]
+        print_json({"valid": not loaded.mistakes, "jobs": jobs, "mistakes": list(map(asdict, loaded.mistakes))})
+    else:
+        for mistake in loaded.mistakes:
+            complain(str(mistake))
+        out.print(f"{counted(len(loaded.watches), 'valid job')}, {counted(len(loaded.mistakes), 'mistake')}")
+    raise typer.Exit(ExitStatus.MISTAKE if loaded.mistakes else ExitStatus.OK)
