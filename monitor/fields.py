@@ -23,6 +23,8 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 def parse_duration(value: object) -> float:
     """Seconds, from a number or from a form such as `90s`, `5m` or `1h30m`."""
+    if value is None:
+        raise ValueError("this key has no value")
     text = str(value).strip().lower()
     if re.fullmatch(r"\d+(\.\d+)?", text):
         seconds = float(text)

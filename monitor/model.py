@@ -72,7 +72,7 @@ def mistakes(found: Iterable[tuple[Location, str]]) -> ValidationError:
 
 def _causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:
     """Leave out "too short" for a list that is short only because its entries were refused."""
-    parents = {error["loc"][:-1] for error in errors}
+    parents = {error["loc"][:end] for error in errors for end in range(len(error["loc"]))}
     return [error for error in errors if not (error["type"] == "too_short" and error["loc"] in parents)]
 
 

@@ -11,13 +11,14 @@ from typing import Any
 import yaml
 
 from monitor.config.mistakes import UnreadableError
-from monitor.config.yaml_tree import MAX_DEPTH, Tree, read_yaml
+from monitor.config.yaml_tree import MAX_DEPTH, TOO_DEEP, Tree, read_yaml
 from monitor.extract.decoding import decode
 from monitor.model import Location
 
 _SYNTAX_HINTS = (
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"^[ -]*[\u00a0\u3000]", "this line is indented with non-breaking or full-width spaces; use plain ones"),
+    (r"^[\s-]*\w+:[\u00a0\u3000]", "the space after the colon is a non-breaking or full-width one; use a plain one"),
     (r"^[\s-]*\w+：", "this line has a full-width colon (：) where YAML needs ': '"),
     (r"[“”‘’]", "this line has curly quotes, and YAML knows only straight ones"),
     (r'".*\\[^"\\nrtu/]', "in double quotes a backslash is an escape; use single quotes"),
@@ -37,6 +38,8 @@ class Parsed:
 
 def parse_file(data: bytes, is_json: bool) -> Parsed:
     text = re.sub(r"\r\n?", "\n", _decode(data))
+    if text.lstrip().startswith("```"):
+        raise UnreadableError("remove the ``` lines, which were copied along with the text", 1)
     if is_json:
         return _parse_json(text)
     tree = _parse_yaml(text)
@@ -70,6 +73,8 @@ def _parse_yaml(text: str) -> Tree:
 
 def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> UnreadableError:
     numbers = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    if "nesting depth" in str(error.problem):
+        return UnreadableError(TOO_DEEP, numbers[0] + 1)
     suspects = (numbers[0], max(numbers[0] - 1, 0), *numbers[1:])
     for number in suspects:
         for pattern, hint in _SYNTAX_HINTS:
@@ -98,7 +103,7 @@ def _parse_json(text: str) -> Parsed:
 
 
 def _load_json(text: str, mapping: Callable[[list[tuple[str, Any]]], Any]) -> Any:
-    too_deep = UnreadableError(f"the file is nested more than {MAX_DEPTH} levels deep")
+    too_deep = UnreadableError(TOO_DEEP)
     try:
         value = json.loads(text, object_pairs_hook=mapping) if text.strip() else None
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
@@ -110,7 +115,9 @@ def _load_json(text: str, mapping: Callable[[list[tuple[str, Any]]], Any]) -> An
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
-        raise UnreadableError(f"not valid JSON: {error}") from None
+        stray = re.search(r"[:,\[]\s*(NaN|-?Infinity)", text)
+        problem, line = (f"{stray[1]} is not a number", _line_at(text, stray.start(1))) if stray else (error, None)
+        raise UnreadableError(f"not valid JSON: {problem}", line) from None
     if _depth(value) > MAX_DEPTH:
         raise too_deep
     return value

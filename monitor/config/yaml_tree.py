@@ -15,6 +15,7 @@ from monitor.config.mistakes import UnreadableError
 from monitor.model import Location
 
 MAX_DEPTH = 64
+TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 MAX_ALIASED_VALUES = 10_000_000
 
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -56,7 +57,7 @@ class _Builder:
     def _node(self, event: Any, place: Location) -> Any:
         self._tree.lines.setdefault(place, _line(event))
         if len(place) > MAX_DEPTH:
-            raise UnreadableError(f"the file is nested more than {MAX_DEPTH} levels deep", _line(event))
+            raise UnreadableError(TOO_DEEP, _line(event))
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
         before = self._values

@@ -1,0 +1,69 @@
+"""What is particular to each store."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from monitor.errors import StoreError
+from monitor.store import migrations, open_store, opened
+from monitor.store.state import Target
+from monitor.store.tables import Table
+from tests.support.commits import advance, change
+from tests.support.waiting import free_port
+
+
+class DiedError(Exception):
+    pass
+
+
+@pytest.mark.parametrize("finisher", ["next process", "reader"])
+@pytest.mark.parametrize("writes_done", range(5))
+def test_a_mongodb_commit_cut_after_its_commit_point_is_rolled_forward(mongo_url, monkeypatch, writes_done, finisher):
+    with opened(mongo_url) as dying, opened(mongo_url) as reader:
+        target = advance(dying, Target("group", "job"), "one")
+        apply = dying.backend.apply
+
+        def die_midway(writes):
+            is_journal = any(write.table != "blobs" for write in writes)
+            apply(writes[:writes_done] if is_journal else writes)
+            if is_journal:
+                raise DiedError
+
+        monkeypatch.setattr(dying.backend, "apply", die_midway)
+        with pytest.raises(DiedError):
+            dying.targets.commit([change(target, "two")])
+
+        if finisher == "reader":
+            reader.targets.get([target.key])
+        else:
+            open_store(mongo_url).close()
+        assert [event.summary for _, event in reader.history.events()] == ["one", "two"]
+        assert [reader.history.content(target, number).text for number in (1, 2)] == ["one", "two"]
+        assert len(reader.outbox.undelivered()) == 2
+
+
+def test_an_absent_mongodb_is_named_without_its_password():
+    with pytest.raises(StoreError, match="cannot be used") as raised:
+        open_store(f"mongodb://me:hunter2@127.0.0.1:{free_port()}/db?serverSelectionTimeoutMS=50")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_another_programs_sqlite_file_is_left_alone(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("CREATE TABLE notes (text)")
+    with pytest.raises(StoreError, match="another program's database"):
+        open_store(f"sqlite:///{tmp_path}/other.db")
+
+
+def test_a_new_sqlite_file_is_private(tmp_path):
+    open_store(f"sqlite:///{tmp_path}/new/store.db").close()
+    assert (tmp_path / "new/store.db").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_later_step_is_applied_and_keeps_the_data(store, store_url, monkeypatch):
+    target = advance(store, Target("group", "job"), "one")
+    monkeypatch.setattr(migrations, "STEPS", (*migrations.STEPS, (Table("later", {"data": str}),)))
+    with opened(store_url) as upgraded:
+        assert upgraded.backend.format_version() == len(migrations.STEPS)
+        assert (upgraded.targets.find(), upgraded.backend.count("later")) == ([target], 0)
