@@ -1,0 +1,30 @@
+"""A small finance site with two editions. Its companies and figures are made up."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from demo.pages import pages
+
+
+class SampleSite(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.edition = 0
+        self.origin = f"http://127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: SampleSite
+
+    def do_GET(self) -> None:
+        page = pages(self.server.edition).get(self.path.partition("?")[0])
+        content_type, body = page or ("text/plain", b"not found")
+        self.send_response(200 if page else 404)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
