@@ -23,7 +23,7 @@ _SYNTAX_HINTS = (
     (r"[“”‘’]", "this line has curly quotes, and YAML knows only straight ones"),
     (r'".*\\[^"\\nrtu/]', "in double quotes a backslash is an escape; use single quotes"),
     (r"""[{\[].*(?<!["'])\$?\{\w""", "inside { } or [ ], a value that holds a brace needs quotes"),
-    (r":\s+[*&@`%!\[{]", "a value that starts with that sign needs quotes"),
+    (r":\s+(?:[*&@`%!]|[\[{].*[^\]}\s]\s*$)", "a value that starts with that sign needs quotes"),
     (r"""^[\s-]*\w+:\s+[^"'{\[].*:(\s|$)""", "a value that holds ': ' needs quotes"),
     (r"^[\s-]*(?!https?:)\w+:[^\s]", "put a space after the colon"),
 )
@@ -76,8 +76,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> UnreadableEr
     if "nesting depth" in str(error.problem):
         return UnreadableError(TOO_DEEP, numbers[0] + 1)
     suspects = (numbers[0], max(numbers[0] - 1, 0), *numbers[1:])
-    for number in suspects:
-        for pattern, hint in _SYNTAX_HINTS:
+    for pattern, hint in _SYNTAX_HINTS:
+        for number in suspects:
             if re.search(pattern, lines[number][:500]):
                 return UnreadableError(f"not valid YAML: {hint} ({error.problem})", number + 1)
     context = f", {error.context} that starts on line {numbers[-1] + 1}" if error.context else ""
