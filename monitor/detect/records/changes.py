@@ -1,0 +1,45 @@
+"""What a comparison of entries takes from the store, and what it gives."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple, Self
+
+from monitor.detect.verdict import HeldBack
+from monitor.extract.numbers import Number
+from monitor.extract.records.entry import Scalar
+
+
+@dataclass(frozen=True)
+class Remembered:
+    fields: dict[str, Scalar]  # as last seen; a missing value leaves the one before it
+    alerted: dict[str, Scalar] = field(default_factory=dict)  # what `change_percent` measures from
+    crossed: dict[str, str] = field(default_factory=dict)  # the levels that it is past, and has alerted for
+    present: bool = True
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**stored)
+
+
+class Point(NamedTuple):
+    key: str
+    field: str
+    number: Number
+
+
+@dataclass
+class EntryChanges:
+    added: list[dict[str, Any]] = field(default_factory=list)
+    removed: list[dict[str, Any]] = field(default_factory=list)
+    changed: list[dict[str, Any]] = field(default_factory=list)
+    remember: dict[str, Remembered] = field(default_factory=dict)
+    points: list[Point] = field(default_factory=list)
+    held_back: list[HeldBack] = field(default_factory=list)
+    summary: str = ""
+
+    @property
+    def alerts(self) -> bool:
+        return bool(self.added or self.removed or self.changed)

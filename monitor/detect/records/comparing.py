@@ -1,0 +1,183 @@
+"""One check's entries against what is remembered of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from monitor.detect.records.changes import EntryChanges, Point, Remembered
+from monitor.detect.records.conditions import Condition, check_columns, leaves, named_fields
+from monitor.detect.records.evaluating import Outcome, Subject, as_number, rules_of, values_at
+from monitor.detect.records.summary import change_phrase, entry_line, label_of, level_note, summarise
+from monitor.detect.verdict import HeldBack
+from monitor.errors import CheckError
+from monitor.extract.numbers import is_number
+from monitor.extract.records import Entry, Items
+from monitor.extract.records.entry import Scalar, as_text
+from monitor.wording import unknown
+
+Fields = dict[str, Scalar]
+
+
+def compare_entries(
+    spec: Items,
+    when: Sequence[Condition],
+    remembered: Mapping[str, Remembered],
+    previous_keys: Iterable[str],
+    entries: Sequence[Entry],
+    *,
+    variables: Mapping[str, str] | None = None,
+    baseline: bool = False,
+    complete: bool = True,
+) -> EntryChanges:
+    """Of entries with one key, as overlapping pages give, the first counts. Raises CheckError if `when` can't apply."""
+    check_columns(when, variables or {})
+    if spec.field_names() is None:
+        _check_fields(when, entries)
+    current: dict[str, Entry] = {}
+    for entry in entries:
+        current.setdefault(entry.key, entry)
+    comparison = _Comparison(spec, when, variables or {}, baseline)
+    for key, entry in current.items():
+        comparison.see(entry, remembered.get(key))
+    for key in previous_keys if complete else ():
+        if key not in current and key in remembered and remembered[key].present:
+            comparison.miss(key, remembered[key])
+    return comparison.result()
+
+
+def _check_fields(when: Sequence[Condition], entries: Sequence[Entry]) -> None:
+    """A misspelt or renamed column would otherwise keep the job silent for ever."""
+    names = {name for entry in entries for name in entry.fields}
+    for path in sorted(named_fields(when)) if entries else ():
+        if path not in names and path.partition(".")[0] not in {*names, "analysis", "article"}:
+            raise CheckError(f"`when` names an {unknown('field', path, names)}")
+
+
+def _same(old: Scalar, new: Scalar) -> bool:
+    """An API may send 20 today and "20" tomorrow."""
+    if is_number(old) != is_number(new) and as_number(old) is not None:
+        return as_number(old) == as_number(new)
+    return as_text(old) == as_text(new)
+
+
+class _Comparison:
+    def __init__(self, spec: Items, when: Sequence[Condition], variables: Mapping[str, str], baseline: bool) -> None:
+        self._spec = spec
+        self._variables = variables
+        self._baseline = baseline
+        self._rules = rules_of(when, variables)
+        self._summed = {leaf.field or "" for leaf in leaves(when) if leaf.change_percent and not leaf.relative_to}
+        self._changes = EntryChanges()
+        self._added: list[Entry] = []
+        self._removed: list[Entry] = []
+        self._headlines: list[str] = []
+        self._other_phrases: list[str] = []
+
+    def see(self, entry: Entry, before: Remembered | None) -> None:
+        now = self._carried_over(entry, before)
+        moved = self._moved(before.fields, now.fields) if before else []
+        self._changes.points += [
+            Point(entry.key, name, value)
+            for name, value in now.fields.items()
+            if is_number(value) and as_text(value) != entry.key and (not before or before.fields.get(name) != value)
+        ]
+        subject = Subject(entry.fields, before, frozenset(moved), self._variables)
+        if self._baseline:
+            now = replace(now, alerted=now.alerted | self._starts(now.fields, moved))
+        elif before is None or (not before.present and "removed" in self._spec.report):
+            now = self._arrive(entry, replace(subject, before=None), now)
+        else:
+            now = self._update(entry, subject, before, now, [name for name in moved if self._spec.watches(name)])
+        if now != before:
+            self._changes.remember[entry.key] = now
+
+    def miss(self, key: str, before: Remembered) -> None:
+        self._changes.remember[key] = replace(before, present=False)
+        if self._baseline:
+            return
+        entry = Entry(key, before.fields)
+        subject = Subject(before.fields, None, frozenset(), self._variables)
+        if rule := self._withholding("removed", subject.judge(self._rules, has_news=True)):
+            self._changes.held_back.append(HeldBack(rule, entry_line(entry), ""))
+        else:
+            self._removed.append(entry)
+
+    def result(self) -> EntryChanges:
+        return replace(
+            self._changes,
+            added=[dict(entry.fields) for entry in self._added],
+            removed=[dict(entry.fields) for entry in self._removed],
+            summary=summarise(self._added, self._headlines + self._other_phrases, self._removed),
+        )
+
+    def _carried_over(self, entry: Entry, before: Remembered | None) -> Remembered:
+        """What to remember if nothing alerts."""
+        before = before or Remembered({})
+        fields = {
+            name: before.fields[name] if self._went_missing(name, entry, before) else value
+            for name, value in entry.fields.items()
+            if not isinstance(value, dict | list)
+        }
+        alerted = (
+            self._starts(fields, fields) | self._starts(before.fields, fields) | self._starts(before.alerted, fields)
+        )
+        return Remembered(fields, alerted, before.crossed)
+
+    def _went_missing(self, name: str, entry: Entry, before: Remembered) -> bool:
+        old = before.fields.get(name)
+        if entry.fields[name] is not None or old is None:
+            return False
+        return is_number(old) or name in self._summed or self._spec.may_be_missing(name)
+
+    def _starts(self, values: Fields, names: Iterable[str]) -> Fields:
+        return {name: values[name] for name in self._summed.intersection(names) if values.get(name) is not None}
+
+    def _moved(self, old: Fields, new: Fields) -> list[str]:
+        """A field that only one side has is news if the source names the fields, and an edit if the job does."""
+        names = new | old if self._spec.field_names() is None else [name for name in new if name in old]
+        return [name for name in names if not _same(old.get(name), new.get(name))]
+
+    def _withholding(self, kind: str, outcome: Outcome) -> str | None:
+        if kind not in self._spec.report:
+            return "report"
+        return "when" if self._rules and not outcome.alerts else None
+
+    def _arrive(self, entry: Entry, subject: Subject, now: Remembered) -> Remembered:
+        outcome = subject.judge(self._rules, has_news=True)
+        rule = self._withholding("added", outcome)
+        if rule:
+            self._changes.held_back.append(HeldBack(rule, "", entry_line(entry)))
+        else:
+            self._added.append(entry)
+        return Remembered(now.fields, self._starts(now.fields, now.fields), {} if rule else outcome.crossed)
+
+    def _update(
+        self, entry: Entry, subject: Subject, before: Remembered, now: Remembered, news: list[str]
+    ) -> Remembered:
+        outcome = subject.judge(self._rules, has_news=bool(news))
+        self._changes.held_back += [
+            HeldBack("missing", change_phrase(entry, name, value, value), "")
+            for name, value in now.fields.items()
+            if value is not None and entry.fields[name] is None
+        ]
+        if rule := self._withholding("changed", outcome):
+            for name in news:
+                old, new = before.fields.get(name), now.fields.get(name)
+                held = HeldBack(rule, change_phrase(entry, name, old, old), change_phrase(entry, name, new, new))
+                self._changes.held_back.append(held)
+            return replace(now, crossed=outcome.crossed)
+        reported = self._report(entry, subject, before.fields | self._starts(before.alerted, now.fields), outcome, news)
+        return Remembered(now.fields, now.alerted | self._starts(now.fields, reported), outcome.crossed)
+
+    def _report(self, entry: Entry, subject: Subject, old: Fields, outcome: Outcome, news: list[str]) -> list[str]:
+        """The fields that set the alert off come first, even if they haven't moved since the last check."""
+        causes = [leaf for leaf in outcome.fired if leaf.levels() or leaf.changed]
+        names = list(dict.fromkeys([*(leaf.field or "" for leaf in causes), *news]))
+        label = label_of(entry.fields)
+        for position, name in enumerate(names):
+            new = next(iter(values_at(entry.fields, name)), None)
+            change = {"key": entry.key, "field": name, "old": old.get(name), "new": new}
+            self._changes.changed.append(change | ({"label": label} if label and label != entry.key else {}))
+            notes = dict.fromkeys(level_note(leaf, subject) for leaf in causes if leaf.field == name)
+            phrase = change_phrase(entry, name, old.get(name), new, " and ".join(filter(None, notes)))
+            (self._other_phrases if position else self._headlines).append(phrase)
+        return names

@@ -1,0 +1,132 @@
+"""The job key `when`."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from monitor.errors import CheckError
+from monitor.extract.numbers import Number, parse_number
+from monitor.extract.patterns import Pattern
+from monitor.fields import Many, Name, Text
+from monitor.model import Model, mistakes
+from monitor.wording import unknown
+
+_COLUMN = re.compile(r"\{([^\W\d][^{}]*)\}")
+_TESTS = ("above", "below", "change_percent", "equals", "contains", "matches", "changed")
+
+
+def _check_level(written: str) -> str:
+    if not _COLUMN.fullmatch(written) and parse_number(written, strict=True) is None:
+        raise ValueError(f'expected a number, or a for_each column in quotes such as "{{level}}", not {written!r}')
+    return written
+
+
+Level = Annotated[Text, AfterValidator(_check_level)]
+
+
+class Condition(Model):
+    """Tests on one field, which must all hold; or `all`, `any` or `not` around other conditions."""
+
+    field: Name | None = Field(default=None, description="A field's name, or a path such as analysis.sentiment.")
+    above: Level | None = None
+    below: Level | None = None
+    change_percent: Level | None = None
+    relative_to: Name | None = Field(default=None, description="The field that change_percent measures from.")
+    direction: Literal["up", "down"] | None = None
+    equals: Many[Text] = ()
+    contains: Many[Name] = ()
+    matches: Pattern | None = None
+    changed: bool | None = None
+    all: Many["Condition"] = ()
+    any: Many["Condition"] = ()
+    negated: Many["Condition"] = Field(default=(), alias="not")
+
+    @model_validator(mode="after")
+    def _check_form(self) -> Self:
+        tests = [name for name in _TESTS if getattr(self, name) not in (None, ())]
+        groups = sum(map(bool, (self.all, self.any, self.negated)))
+        if groups > 1 or (groups and (tests or self.field)):
+            raise ValueError("`all`, `any` and `not` each stand alone; make each a condition of its own")
+        if not groups and not (self.field and tests):
+            raise ValueError(f"a condition needs a `field` and one of: {', '.join(_TESTS)}")
+        for option in ("relative_to", "direction"):
+            if getattr(self, option) and self.change_percent is None:
+                raise mistakes([((option,), "this needs `change_percent`")])
+        self._check_numbers()
+        return self
+
+    def _check_numbers(self) -> None:
+        above, below, percent = (
+            None if text is None or _COLUMN.fullmatch(text) else parse_number(text)
+            for text in (self.above, self.below, self.change_percent)
+        )
+        if percent is not None and percent <= 0:
+            raise mistakes([(("change_percent",), "must be above 0; for falls alone, add `direction: down`")])
+        if above is not None and below is not None and above >= below:
+            raise ValueError(
+                "no value is both above and below these levels; write two conditions, of which one suffices"
+            )
+
+    def leaves(self) -> Iterator["Condition"]:
+        if self.field:
+            yield self
+        for inner in (*self.all, *self.any, *self.negated):
+            yield from inner.leaves()
+
+    def levels(self) -> list[str]:
+        return [text for text in (self.above, self.below, self.change_percent) if text is not None]
+
+    def operands(self) -> list[str]:
+        return [*self.levels(), *self.equals, *self.contains, *filter(None, [self.matches])]
+
+    @property
+    def is_level(self) -> bool:
+        """Whether this is a state, which alerts on being entered."""
+        return self.above is not None or self.below is not None or self.relative_to is not None
+
+
+When = Many[Condition]
+
+
+def leaves(when: Iterable[Condition]) -> list[Condition]:
+    return [leaf for condition in when for leaf in condition.leaves()]
+
+
+def named_fields(when: Iterable[Condition]) -> set[str]:
+    """As written, so with their dots."""
+    return {name for leaf in leaves(when) for name in (leaf.field, leaf.relative_to) if name}
+
+
+def named_columns(when: Iterable[Condition]) -> set[str]:
+    return {column[1] for leaf in leaves(when) for text in leaf.operands() if (column := _COLUMN.fullmatch(text))}
+
+
+def check_columns(when: Iterable[Condition], variables: Mapping[str, str]) -> None:
+    """Raises CheckError if this for_each row lacks a column that `when` names, or has no number for a level."""
+    for leaf in leaves(when):
+        for text in leaf.operands():
+            operand(text, variables)
+        for text in leaf.levels():
+            level(text, variables)
+
+
+def operand(written: str, variables: Mapping[str, str]) -> str | None:
+    """None for an empty cell, which turns the test off for its row."""
+    column = _COLUMN.fullmatch(written)
+    if column and column[1] not in variables:
+        raise CheckError(f"`when` names an {unknown('for_each column', column[1], variables)}")
+    return (variables[column[1]] or None) if column else written
+
+
+def is_column(written: str) -> bool:
+    return _COLUMN.fullmatch(written) is not None
+
+
+def level(written: str, variables: Mapping[str, str]) -> Number | None:
+    text = operand(written, variables)
+    number = None if text is None else parse_number(text, strict=True)
+    if text is not None and number is None:
+        raise CheckError(f"`when` needs a number for {written}, but this row has {text!r}")
+    return number

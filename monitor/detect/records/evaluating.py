@@ -1,0 +1,184 @@
+"""Whether an entry meets `when`."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from monitor.detect.records.changes import Remembered
+from monitor.detect.records.conditions import Condition, is_column, level, operand
+from monitor.extract import patterns
+from monitor.extract.numbers import Number, is_number, parse_number
+from monitor.extract.records.entry import as_text
+from monitor.hashing import fingerprint
+
+Truth = bool | None  # None: a number is missing, so nothing can be said
+
+
+class Rule(NamedTuple):
+    """One of the conditions of which any suffices."""
+
+    condition: Condition
+    id: str | None  # only a rule with a level has one; editing the level changes it, so the rule alerts anew
+
+
+@dataclass
+class Outcome:
+    crossed: dict[str, str] = field(default_factory=dict)
+    fired: list[Condition] = field(default_factory=list)  # the tests on fields behind the alert
+    alerts: bool = False
+
+
+def rules_of(when: Iterable[Condition], variables: Mapping[str, str]) -> list[Rule]:
+    rules = []
+    for condition in when:
+        if condition.any:
+            rules += rules_of(condition.any, variables)
+            continue
+        has_level = any(leaf.is_level for leaf in condition.leaves())
+        rules.append(Rule(condition, fingerprint(_resolved(condition, variables))[:16] if has_level else None))
+    return rules
+
+
+def _resolved(condition: Condition, variables: Mapping[str, str]) -> list[Any]:
+    levels = [None if text is None else level(text, variables) for text in (condition.above, condition.below)]
+    others = [
+        operand(text, variables) for text in condition.operands() if text not in (condition.above, condition.below)
+    ]
+    inner = [
+        [_resolved(each, variables) for each in group] for group in (condition.all, condition.any, condition.negated)
+    ]
+    return [condition.field, condition.relative_to, condition.direction, levels, others, inner]
+
+
+def as_number(value: object) -> Number | None:
+    if isinstance(value, str):
+        return parse_number(value, strict=True)
+    return value if is_number(value) else None
+
+
+def percent_change(old: Number, new: Number) -> Decimal:
+    """In decimal, so that 10 to 10.2 is 2% and not a little less. Any move from 0 is infinite."""
+    start, end = Decimal(repr(old)), Decimal(repr(new))
+    if start == 0:
+        return Decimal("Infinity").copy_sign(end) if end else Decimal(0)
+    return (end - start) / abs(start) * 100
+
+
+def values_at(fields: Any, path: str) -> list[Any]:
+    """The scalars at a dotted path, looking into each list on the way. A name may itself hold dots."""
+    if isinstance(fields, list | tuple):
+        return [value for item in fields for value in values_at(item, path)]
+    if not isinstance(fields, Mapping):
+        return [] if path or fields is None else [fields]
+    if not path:
+        return values_at(list(fields.values()), "")
+    name, _, rest = (path, "", "") if path in fields else path.partition(".")
+    return values_at(fields.get(name), rest)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One entry, as conditions see it."""
+
+    fields: Mapping[str, Any]
+    before: Remembered | None
+    moved: frozenset[str]  # the fields that differ from the last check
+    variables: Mapping[str, str]
+
+    def judge(self, rules: Iterable[Rule], *, has_news: bool) -> Outcome:
+        """A level alerts when it is reached, a move when it is made, and other tests only filter the news."""
+        outcome = Outcome()
+        crossed = self.before.crossed if self.before else {}
+        for condition, rule_id in rules:
+            holds = self.holds(condition)
+            if holds is None and rule_id and rule_id in crossed:
+                outcome.crossed[rule_id] = crossed[rule_id]
+            if not holds:
+                continue
+            reasons = list(self._reasons(condition))
+            is_fresh = has_news
+            if rule_id:
+                outcome.crossed[rule_id] = self._side(reasons)
+                is_fresh = crossed.get(rule_id) != outcome.crossed[rule_id]
+            if is_fresh or any(leaf.changed or (leaf.change_percent and not leaf.relative_to) for leaf in reasons):
+                outcome.alerts = True
+                outcome.fired += reasons or [leaf for leaf in condition.leaves() if leaf.is_level]
+        return outcome
+
+    def holds(self, condition: Condition) -> Truth:
+        if condition.field:
+            return _all(self._tests(condition, condition.field))
+        if condition.all:
+            return _all(map(self.holds, condition.all))
+        none_holds = _all(_not(self.holds(inner)) for inner in condition.any or condition.negated)
+        return _not(none_holds) if condition.any else none_holds
+
+    def number(self, path: str) -> Number | None:
+        return next(map(as_number, values_at(self.fields, path)), None)
+
+    def start_of(self, leaf: Condition) -> Number | None:
+        """What `change_percent` measures from."""
+        if leaf.relative_to:
+            return self.number(leaf.relative_to)
+        return as_number((self.before.fields | self.before.alerted).get(leaf.field or "")) if self.before else None
+
+    def _reasons(self, condition: Condition) -> Iterator[Condition]:
+        if condition.field:
+            yield condition
+        for inner in (*condition.all, *condition.any):
+            if self.holds(inner):
+                yield from self._reasons(inner)
+
+    def _side(self, reasons: list[Condition]) -> str:
+        """A swing from +5% to -5%, or +5% again on a new day's close, is another crossing."""
+        relative = [(self.start_of(leaf), self.number(leaf.field or "")) for leaf in reasons if leaf.relative_to]
+        return " ".join(f"{'>' if (now or 0) > (start or 0) else '<'}{start}" for start, now in relative)
+
+    def _tests(self, leaf: Condition, path: str) -> Iterator[Truth]:
+        yield from self._number_tests(leaf, self.number(path) if leaf.levels() else None)
+        values = values_at(self.fields, path)
+        if leaf.equals:
+            yield any(_equal(value, wanted) for wanted in self._operands(leaf.equals) for value in values)
+        if leaf.contains:
+            texts = [as_text(value).casefold() for value in values]
+            yield any(wanted.casefold() in text for wanted in self._operands(leaf.contains) for text in texts)
+        if leaf.matches:
+            wanted = map(re.escape, self._operands([leaf.matches])) if is_column(leaf.matches) else [leaf.matches]
+            yield any(patterns.contains(pattern, as_text(value)) for pattern in wanted for value in values)
+        if leaf.changed is not None:
+            yield (path in self.moved) == leaf.changed
+
+    def _number_tests(self, leaf: Condition, now: Number | None) -> Iterator[Truth]:
+        for written, sign in ((leaf.above, 1), (leaf.below, -1)):
+            if written is not None:
+                limit = level(written, self.variables)
+                yield None if now is None or limit is None else sign * now > sign * limit
+        if leaf.change_percent is not None:
+            start, least = self.start_of(leaf), level(leaf.change_percent, self.variables)
+            if now is None or start is None or least is None or (leaf.relative_to and start == 0):
+                yield None
+                return
+            move = percent_change(start, now)
+            size = {"up": move, "down": -move, None: abs(move)}[leaf.direction]
+            yield size > 0 and size >= abs(Decimal(repr(least)))
+
+    def _operands(self, written: Iterable[str]) -> list[str]:
+        return [text for each in written if (text := operand(each, self.variables)) is not None]
+
+
+def _equal(value: object, wanted: str) -> bool:
+    """Text is compared as text, so that 000001 is not 1."""
+    if is_number(value):
+        return value == parse_number(wanted, strict=True)
+    return as_text(value).casefold() == wanted.casefold()
+
+
+def _all(truths: Iterable[Truth]) -> Truth:
+    found = set(truths)
+    return False if False in found else None if None in found else True
+
+
+def _not(truth: Truth) -> Truth:
+    return None if truth is None else not truth

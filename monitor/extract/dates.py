@@ -1,0 +1,106 @@
+"""Dates and times as sites write them, to ISO 8601. Nothing here knows what day it is."""
+
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+_EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}(?:\.\d+)?|\d{12,13}|\d{16})(?:(?:[-+]\d{4})?\)/)?")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?")
+_CHINESE_DAY = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]?(?: ?\(?(?:星期|周).\)?)?")
+_CHINESE_TIME = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
+_CHINESE_HALF_DAY = re.compile(r"(上午|下午) ?([\d:]+)")
+_YEAR_FIRST = re.compile(r"(?<!\d)\d{4}([-/.])\d\d?\1\d\d?(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?")
+_YEAR_LAST = re.compile(r"(?<![\d.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
+_HAS_TIME = re.compile(r"\d:\d|\dT\d|\d ?[ap]m\b", re.IGNORECASE)
+_ZONE_HOURS = {
+    "UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "BST": 1, "CET": 1, "CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+}
+# Parsing against both shows whether the text itself gave the year, month and day.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
+
+
+def parse_date(text: str, zone: str, form: str | None = None) -> str:
+    """A day as `2026-03-02`, or a moment with the offset of `zone`. Raises ValueError, which says why."""
+    text = " ".join(text.split())
+    local = ZoneInfo(zone)
+    try:
+        moment, has_time = _by_format(text, form) if form else _by_shape(unicodedata.normalize("NFKC", text), local)
+        if not has_time:
+            return moment.date().isoformat()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=local)).astimezone(local).isoformat("T", "seconds")
+    except (ArithmeticError, OSError):
+        raise ValueError("is not a date") from None
+
+
+def _by_format(text: str, form: str) -> tuple[datetime, bool]:
+    try:
+        return datetime.strptime(text, form), bool(re.search("%[HIXc]", form))  # noqa: DTZ007
+    except (ValueError, re.error):
+        raise ValueError(f"does not fit the format {form!r}") from None
+
+
+def _by_shape(text: str, local: ZoneInfo) -> tuple[datetime, bool]:
+    if len(text) > 100:
+        raise ValueError("is not a date")
+    if epoch := _EPOCH.fullmatch(text):
+        seconds = float(epoch[1])
+        while seconds >= 1e11:
+            seconds /= 1000
+        return datetime.fromtimestamp(seconds, UTC), True
+    text = _westernised(text)
+    try:
+        return datetime.fromisoformat(text), bool(_HAS_TIME.search(text))
+    except ValueError:
+        return _by_words(text, local)
+
+
+def _westernised(text: str) -> str:
+    if compact := _COMPACT.fullmatch(text):
+        return compact.expand(r"\1-\2-\3 \4:\5:\6" if compact[4] else r"\1-\2-\3")
+    text = _CHINESE_DAY.sub(r"\1-\2-\3 ", text)
+    text = _CHINESE_TIME.sub(lambda time: f"{time[1]}:{time[2]}:{time[3] or 0}", text)
+    text = _CHINESE_HALF_DAY.sub(lambda time: f"{time[2]} {'am' if time[1] == '上午' else 'pm'}", text)
+    # dateutil reads GMT+8 as POSIX does, eight hours west; sites mean east.
+    return " ".join(re.sub(r"(?:GMT|UTC)(?=[-+]\d)", "", text).strip("[]() ").split())
+
+
+def _by_words(text: str, local: ZoneInfo) -> tuple[datetime, bool]:
+    from dateutil import parser
+
+    day_first = _is_day_first(text)
+    try:
+        first, second = (
+            parser.parse(text, default=default, dayfirst=day_first, tzinfos=lambda *named: _zone(local, *named))
+            for default in _DEFAULTS
+        )
+    except ValueError:
+        labelled = _YEAR_FIRST.search(text)
+        if labelled and labelled[0] != text and not re.search(r"\d", text.replace(labelled[0], "")):
+            return _by_words(labelled[0], local)
+        raise ValueError("is not a date") from None
+    if first.date() != second.date():
+        raise ValueError("lacks its year, month or day")
+    return first, bool(_HAS_TIME.search(text))
+
+
+def _is_day_first(text: str) -> bool:
+    found = _YEAR_LAST.search(text)
+    if not found:
+        return False
+    first, second = int(found[1]), int(found[3])
+    if found[2] != "." and first != second and max(first, second) <= 12:
+        raise ValueError("may be day or month first; give a `format`, such as %d/%m/%Y")
+    return found[2] == "." or first > 12
+
+
+def _zone(local: ZoneInfo, name: str | None, offset: int | None) -> tzinfo:
+    """An abbreviation that the job's own zone uses means that zone: CST is Shanghai as well as Chicago."""
+    if offset is not None:
+        return timezone(timedelta(seconds=offset))
+    if name is None or name == local.tzname(_DEFAULTS[0]):
+        return local
+    if name not in _ZONE_HOURS:
+        raise ValueError(name)
+    return timezone(timedelta(hours=_ZONE_HOURS[name]))

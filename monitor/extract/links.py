@@ -1,0 +1,45 @@
+"""One spelling for each link, so that an entry is known again."""
+
+import re
+from urllib.parse import urljoin, urlsplit, urlunsplit
+
+from w3lib.url import safe_url_string
+
+from monitor.extract.parsing import Element
+
+# Only names that never pick the content. `from`, `source` and `ref` often do.
+_TRACKING = re.compile(
+    r"(?:utm_\w+|(?:fb|g|d|ms|y|tt|tw)clid|[gw]braid|gad_source|srsltid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok|igshid"
+    r"|spm|scm|spm_id_from|vd_source|xtor|wt[._]mc(?:_id)?|(?:pk|mtm|at)_(?:campaign|medium|source)|ref_src|cmpid|ncid"
+    r"|ocid|smid|__source|guccounter|phpsessid|jsessionid)(?:=|$)",
+    re.IGNORECASE,
+)
+_SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
+
+
+def canonical_link(href: str, base: str, *, keep_fragment: bool = False) -> str | None:
+    """`href` made absolute and rid of tracking; None if it is no http(s) link.
+
+    Other parameters keep their order and spelling, as signed links need. A fragment that is a route (`#/a`) stays.
+    """
+    if not (href := href.strip()):
+        return None
+    try:
+        parts = urlsplit(safe_url_string(urljoin(base, href)))
+    except ValueError:
+        return None
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname:
+        return None
+    user, at, host = parts.netloc.rpartition("@")
+    netloc = user + at + host.lower().removesuffix(_DEFAULT_PORTS[parts.scheme])
+    query = "&".join(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
+    keeps = parts.fragment.startswith(("/", "!")) or (keep_fragment and not _TRACKING.match(parts.fragment))
+    path = _SESSION_IN_PATH.sub("", parts.path) or "/"
+    return urlunsplit((parts.scheme, netloc, path, query, parts.fragment if keeps else ""))
+
+
+def base_of(element: Element, url: str) -> str:
+    """What relative links in the page of `element` start from."""
+    declared = element.getroottree().find(".//base[@href]")
+    return url if declared is None else canonical_link(declared.get("href", ""), url) or url

@@ -1,0 +1,107 @@
+"""Numbers as sites write them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Literal, TypeGuard
+
+Number = int | float
+DecimalMark = Literal[".", ","]
+
+_LONGEST = 200
+_PLACEHOLDER = re.compile(r"[-–—−－/.*?]*|#?n/?a|n\.a\.|nan|null|none|nil|暂无|无", re.IGNORECASE)
+_VARIANTS = str.maketrans("−–—‒’٫٬", "----'.,")
+_DIGITS = re.compile(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
+_POWERS = {
+    "万亿": 12, "萬億": 12, "千万": 7, "百万": 6, "亿": 8, "億": 8, "万": 4, "萬": 4, "千": 3,
+    "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mio": 6, "Mio": 6, "Mrd": 9,
+    "Thousand": 3, "Million": 6, "Billion": 9, "Trillion": 12,
+    "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12,
+}
+_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?:(?<![A-Za-z])(?![克米瓦卡])|(?![A-Za-z]))")
+_CURRENCY = (
+    r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0]|USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|SGD|KRW|TWD|kr\.?|zł|Kč|[美港欧日]?元"
+)
+_ONLY_SIGNS_AND_UNITS = re.compile(rf"(?:{_CURRENCY}|[-+()%▲▼↑↓ 股手倍])*")
+_MINUS_BEFORE = re.compile(rf"(?:(?<![A-Za-z])-|[▼↓]) ?(?:{_CURRENCY})? ?$|(?:{_CURRENCY})-$")
+_OPENING_BRACKET = re.compile(rf"(?:{_CURRENCY})? ?\( ?(?:{_CURRENCY})? ?")
+
+
+def is_number(value: object) -> TypeGuard[Number]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether this is what tables write where they have no value."""
+    return _PLACEHOLDER.fullmatch(text.strip()) is not None
+
+
+def parse_number(text: str, decimal: DecimalMark | None = None, *, strict: bool = False) -> Number | None:
+    """The one number in `text`; None if it holds none or several. `strict` allows only signs and units beside it.
+
+    Unless `decimal` says otherwise, `1.299` is a fraction and `1,299` a whole number.
+    """
+    text = _normalised(text)
+    found = list(_DIGITS.finditer(text))
+    if len(found) != 1 or (value := _value(found[0], decimal)) is None:
+        return None
+    before, after = text[: found[0].start()], text[found[0].end() :]
+    if magnitude := _MAGNITUDE.match(after):
+        value, after = value.scaleb(_POWERS[magnitude[1]]), after[magnitude.end() :]
+    if strict and not _ONLY_SIGNS_AND_UNITS.fullmatch(before + after):
+        return None
+    return storable(-value if _is_negative(before, after) else value)
+
+
+def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:
+    """The mark that the unambiguous numbers among `texts` agree on, which then settles the ambiguous ones."""
+    marks: set[DecimalMark] = set()
+    for text in texts:
+        if "," in text or "." in text:
+            with_point, with_comma = parse_number(text, "."), parse_number(text, ",")
+            if (with_point is None) != (with_comma is None):
+                marks.add("," if with_point is None else ".")
+    return marks.pop() if len(marks) == 1 else None
+
+
+def storable(value: Decimal | float) -> Number | None:
+    """Whole numbers become `int`, so that 45.0 and 45 are written alike, as far as 64 bits hold them."""
+    if not math.isfinite(value):
+        return None
+    return int(value) if abs(value) < 2**63 and value == int(value) else float(value)
+
+
+def _normalised(text: str) -> str:
+    if len(text) > _LONGEST:
+        return ""
+    # NFKC would turn a footnote mark or the ² of m² into a digit.
+    text = re.sub("[¹²³⁰-⁹]", "", text)
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_VARIANTS).split())
+
+
+def _value(found: re.Match[str], decimal: DecimalMark | None) -> Decimal | None:
+    exponent = found["exponent"] or ""
+    digits = found[0].removesuffix(exponent)
+    whole, _, fraction = digits.partition(decimal or _likely_mark(digits))
+    if fraction and not fraction.isdecimal():
+        return None
+    if whole and not whole.isdecimal() and not _GROUPED.fullmatch(whole):
+        return None
+    return Decimal(re.sub(r"\D", "", whole) + f".{fraction or 0}{exponent}")
+
+
+def _likely_mark(digits: str) -> DecimalMark:
+    if "." in digits and "," in digits:
+        return "." if digits.rfind(".") > digits.rfind(",") else ","
+    if "," in digits:
+        return "." if _GROUPED.fullmatch(digits) else ","
+    return "," if digits.count(".") > 1 else "."
+
+
+def _is_negative(before: str, after: str) -> bool:
+    """Accountants write a loss in brackets or with the minus last. `(+3%)` is a gain, and `5,-` a round price."""
+    in_brackets = _OPENING_BRACKET.fullmatch(before) is not None and ")" in after
+    return in_brackets or after == "-" or _MINUS_BEFORE.search(before) is not None

@@ -1,0 +1,141 @@
+"""RSS, Atom and JSON Feed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+from monitor.errors import ExtractError
+from monitor.extract.dates import parse_date
+from monitor.extract.links import canonical_link
+from monitor.extract.parsing import Element
+from monitor.extract.plain_text import one_line
+from monitor.extract.records.entry import Entry, Scalar
+from monitor.extract.records.limits import check_count
+from monitor.extract.records.picking import text_of, without_markup
+from monitor.extract.records.values import Context
+from monitor.hashing import fingerprint
+from monitor.wording import shorten
+
+MAX_TEXT = 5000
+
+_OWN_NAMESPACE = re.compile(r"Atom|atom/ns|purl\.org/(?:rss/1\.0|dc/)")
+_MARKUP = re.compile(r"</\w+>|<(?:br|img)\b[^<>]*>|&#?\w+;")
+_RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
+
+
+class _Post(NamedTuple):
+    id: str
+    title: str
+    link: str | None
+    published: str
+    text: str
+
+
+def read_xml_feed(roots: list[Element], context: Context) -> list[Entry]:
+    items = [item for root in roots for item in root.iter("{*}item", "{*}entry") if _is_own(item)]
+    if not items and (others := {_name(root) for root in roots} - {"rss", "feed", "RDF", "channel"}):
+        raise ExtractError(f"the reply is XML (<{others.pop()}>) but no feed; give `items` a `select` and `fields`")
+    check_count(len(items))
+    return _entries([_xml_post(item, context.url) for item in items], context)
+
+
+def read_json_feed(values: list[Any], context: Context) -> list[Entry]:
+    if not all(isinstance(value, dict) and _is_json_feed(value) for value in values):
+        raise ExtractError("the reply is JSON but no JSON Feed; give `items` a `select` and `fields`")
+    items = [item for value in values for item in value["items"]]
+    check_count(len(items))
+    if not all(isinstance(item, dict) for item in items):
+        raise ExtractError("the JSON Feed has an item that is not an object")
+    return _entries([_json_post(item, context.url) for item in items], context)
+
+
+def _is_json_feed(value: dict[str, Any]) -> bool:
+    return "jsonfeed.org" in text_of(value.get("version")) and isinstance(value.get("items"), list)
+
+
+def _json_post(item: dict[str, Any], url: str) -> _Post:
+    def first(*names: str) -> str:
+        return next(filter(None, (text_of(item.get(name)) for name in names)), "")
+
+    link = canonical_link(first("url", "external_url"), url, keep_fragment=True)
+    text = first("content_text") or without_markup(first("content_html")) or first("summary")
+    return _Post(first("id"), first("title"), link, first("date_published", "date_modified"), text)
+
+
+def _name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def _is_own(element: Element) -> bool:
+    """Extensions have titles and contents too, such as a picture's."""
+    namespace = str(element.tag).rpartition("}")[0]
+    return not namespace or _OWN_NAMESPACE.search(namespace) is not None
+
+
+def _xml_post(item: Element, url: str) -> _Post:
+    children: dict[str, list[Element]] = {}
+    for child in sorted(filter(_is_own, item.iterchildren(etree.Element)), key=lambda child: bool(child.prefix)):
+        children.setdefault(_name(child).lower(), []).append(child)
+
+    def first(*names: str) -> str:
+        return next(filter(None, (_plain(child) for name in names for child in children.get(name, ()))), "")
+
+    identity = next((one_line(child.text or "") for name in ("guid", "id") for child in children.get(name, ())), "")
+    return _Post(
+        identity or one_line(item.get(_RDF_ABOUT, "")),
+        first("title"),
+        next(filter(None, _links(item, children, url)), None),
+        first("pubdate", "published", "issued", "date", "updated", "modified"),
+        first("encoded", "content", "description", "summary"),
+    )
+
+
+def _links(item: Element, children: dict[str, list[Element]], url: str) -> Iterator[str | None]:
+    """The entry's own page, then what may stand for it."""
+    for link in children.get("link", ()):
+        if link.get("rel", "alternate") == "alternate":
+            base = canonical_link(link.base or "", url) or url
+            yield canonical_link(link.get("href") or link.text or "", base, keep_fragment=True)
+    for guid in (*children.get("guid", ()), *children.get("id", ())):
+        if guid.get("isPermaLink", "").lower() != "false":
+            yield canonical_link(guid.text or "", "", keep_fragment=True)
+    for attached in (*children.get("enclosure", ()), *children.get("link", ())):
+        yield canonical_link(attached.get("url") or attached.get("href") or "", url)
+
+
+def _plain(element: Element) -> str:
+    if len(element):
+        return text_of(element)
+    text, declared = element.text or "", element.get("type", "")
+    # RSS doesn't say whether a title is markup, and "P/E <10" isn't.
+    is_markup = "html" in declared or (not declared and (_MARKUP.search(text) or _name(element) == "description"))
+    return without_markup(text) if is_markup else one_line(text)
+
+
+def _entries(posts: list[_Post], context: Context) -> list[Entry]:
+    """Where posts share an id, the oldest keeps it, so that a newer one above it counts as new."""
+    entries: dict[str, Entry] = {}
+    for post in reversed(posts):
+        fields = _fields(post, context)
+        identity = canonical_link(post.id, "", keep_fragment=True) or post.id
+        key = identity or post.link or fingerprint(fields["title"], post.published)
+        if key in entries and (entries[key].fields["title"], entries[key].fields["link"]) != (
+            fields["title"],
+            post.link,
+        ):
+            key = f"{key} {fingerprint(fields['title'], post.link)[:12]}"
+        if any(post):
+            entries[key] = Entry(key, fields)
+    return list(reversed(entries.values()))
+
+
+def _fields(post: _Post, context: Context) -> dict[str, Scalar]:
+    fields: dict[str, Scalar] = {"title": post.title or shorten(post.text, 100) or post.link, "link": post.link}
+    with suppress(ValueError):  # the date is only shown, so a bad one is no reason to fail
+        fields["published"] = parse_date(post.published, context.timezone)
+    if post.text:
+        fields["text"] = shorten(post.text, MAX_TEXT)
+    return fields

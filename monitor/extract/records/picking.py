@@ -1,0 +1,155 @@
+"""One selector syntax for records: CSS, XPath, JSONPath or a regular expression, told apart by how it starts."""
+
+import json
+import re
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, NamedTuple
+
+from lxml import etree
+from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError
+
+from monitor.errors import ExtractError
+from monitor.extract import patterns, selectors
+from monitor.extract.document import Document, Nodes, Source, Values
+from monitor.extract.html_text import selected_lines
+from monitor.extract.parsing import Element
+from monitor.extract.plain_text import one_line
+from monitor.extract.records.entry import as_text
+
+_KINDS = ("css", "xpath", "jsonpath", "regex")
+_XPATH_START = re.compile(r"[/(@]|\.\.?(?:/|$)|[a-z-]+\(|[a-z-]+::(?!text$|attr\()|[\w:*-]+(?:\[[^\]]*\])*/")
+_CSS_VALUE = re.compile(r"::(?:text|attr\(\s*([\w:.-]+)\s*\))$")
+
+
+class Parsed(NamedTuple):
+    kind: str
+    expression: str
+    attribute: str | None = None
+
+
+@lru_cache(maxsize=4096)
+def parse_selector(selector: str) -> Parsed:
+    kind, _, expression = selector.partition(":")
+    if kind not in _KINDS or not expression:
+        kind, expression = _kind_by_shape(selector), selector
+    if kind == "css" and (value := _CSS_VALUE.search(expression)):
+        return Parsed(kind, expression[: value.start()].strip(), value[1])
+    return Parsed(kind, expression if kind == "regex" else expression.strip())
+
+
+def _kind_by_shape(selector: str) -> str:
+    if selector.startswith("$"):
+        return "jsonpath"
+    if "(?P<" in selector:
+        return "regex"
+    return "xpath" if _XPATH_START.match(selector) else "css"
+
+
+def check_selector(selector: str) -> str:
+    kind, expression, _ = parse_selector(selector)
+    if not selector.strip():
+        raise ValueError("this cannot be empty")
+    if kind == "regex":
+        try:
+            TypeAdapter(patterns.Pattern).validate_python(expression)
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    elif expression:
+        {"css": selectors.check_css, "xpath": selectors.check_xpath, "jsonpath": selectors.check_jsonpath}[kind](
+            expression
+        )
+    return selector
+
+
+def spelled_out(value: object) -> object:
+    """`{regex: ...}` is another way to write `regex:...`."""
+    if not isinstance(value, dict):
+        return value
+    if len(value) != 1 or next(iter(value)) not in _KINDS:
+        raise ValueError(f"a selector is text, or a mapping with one key out of: {', '.join(_KINDS)}")
+    return "{}:{}".format(*next(iter(value.items())))
+
+
+Selector = Annotated[
+    str, AfterValidator(check_selector), BeforeValidator(spelled_out, json_schema_input_type=str | dict[str, str])
+]
+
+
+class Scope:
+    """A document, or one entry of it, that is parsed once however many selectors are tried on it."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        if isinstance(self.document, Values):
+            return Source([value for value in self._values if isinstance(value, str)]).nodes()
+        return self.document.nodes()
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        return self.document.values()
+
+    def find(self, selector: str) -> list[Any]:
+        """Elements, JSON values or text. A pattern gives its first group, if it has one."""
+        kind, expression, attribute = parse_selector(selector)
+        if kind == "jsonpath":
+            return [match for value in self._values for match in selectors.find_jsonpath(value, expression)]
+        if kind == "regex":
+            return [match[1 if match.re.groups else 0] for match in self.matches(expression)]
+        find = selectors.find_css if kind == "css" else selectors.find_xpath
+        roots, xml = self.nodes.elements, self.nodes.kind == "xml"
+        found = [match for root in roots for match in find(root, expression, xml=xml)] if expression else list(roots)
+        return attribute_values(found, attribute) if attribute else found
+
+    def matches(self, pattern: str) -> list[Any]:
+        return [match for source in self.document.sources() for match in patterns.find_all(pattern, source)]
+
+
+def attribute_values(found: list[Any], name: str) -> list[Any]:
+    return [match.attrib[name] for match in found if isinstance(match, etree._Element) and name in match.attrib]
+
+
+def first_value(document: Document, selector: str) -> str | None:
+    """The first match that isn't empty, as text. A link gives its `href`, and an input or meta tag its value."""
+    for match in Scope(document).find(selector):
+        is_link = isinstance(match, etree._Element) and match.tag in ("a", "link") and "href" in match.attrib
+        if (
+            text := match.get("href").strip()
+            if is_link
+            else match.strip()
+            if isinstance(match, str)
+            else text_of(match)
+        ):
+            return text
+    return None
+
+
+def text_of(match: object) -> str:
+    if isinstance(match, etree._Element):
+        return element_text(match)
+    if isinstance(match, dict | list):
+        return one_line(_json_text(match))
+    return one_line(as_text(match))
+
+
+def element_text(element: Element) -> str:
+    if len(element) == 0 and (text := one_line(element.text or "")):
+        return text
+    return " ".join(line.text for line in selected_lines(element))
+
+
+def _json_text(value: dict[str, Any] | list[Any]) -> str:
+    if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+        return ", ".join(map(as_text, value))
+    try:
+        return json.dumps(value, ensure_ascii=False, sort_keys=True)
+    except RecursionError:
+        raise ExtractError("the JSON is nested too deeply to be a field's value") from None
+
+
+def without_markup(text: str) -> str:
+    if "<" not in text and "&" not in text:
+        return one_line(text)
+    return " ".join(line.text for line in Source([f"<body>{text}"], kind="html").lines())

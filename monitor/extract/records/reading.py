@@ -1,0 +1,41 @@
+"""From a document to its entries, by whichever way the job names."""
+
+from collections.abc import Mapping
+
+from monitor.errors import NoMatchError
+from monitor.extract.document import Document
+from monitor.extract.records.entry import Entry, Extracted
+from monitor.extract.records.feeds import read_json_feed, read_xml_feed
+from monitor.extract.records.lists import read_list
+from monitor.extract.records.products import read_product
+from monitor.extract.records.selected import read_selected
+from monitor.extract.records.spec import Items, ProductItems, SelectedItems, TableItems
+from monitor.extract.records.tables import read_rows
+from monitor.extract.records.values import Context
+
+
+def read_entries(
+    spec: Items, document: Document, *, url: str, timezone: str = "UTC", variables: Mapping[str, str] | None = None
+) -> Extracted:
+    """Entries in the document's order, each with its own key. Raises ExtractError, and NoMatchError if it has none."""
+    context = Context(url, timezone, variables or {})
+    entries, cause = _read(spec, document, context)
+    if not entries and not spec.allow_empty:
+        raise NoMatchError(f"{cause}; if an empty list is a good answer, set `allow_empty: true`")
+    return Extracted(tuple(entries), tuple(context.warnings))
+
+
+def _read(spec: Items, document: Document, context: Context) -> tuple[list[Entry], str]:
+    """The entries, and what to say if there are none."""
+    if isinstance(spec, SelectedItems):
+        return read_selected(spec, document, context), f"the selector {spec.select!r} matched no entries"
+    if isinstance(spec, TableItems):
+        return read_rows(spec, document, context), "the table has no rows"
+    if isinstance(spec, ProductItems):
+        return read_product(spec, document), "the page declares no product"
+    if document.kind == "json":
+        return read_json_feed(document.values(), context), "the feed has no entries"
+    if document.kind == "xml":
+        return read_xml_feed(document.nodes().elements, context), "the feed has no entries"
+    entries = read_list(document.nodes().elements, context.url)
+    return entries, "no list of links was found (a page that scripts fill in needs `render_js`, or its API's URL)"

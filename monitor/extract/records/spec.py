@@ -1,0 +1,203 @@
+"""The job key `items`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, SerializeAsAny, ValidationInfo, model_validator
+
+from monitor.extract.numbers import DecimalMark
+from monitor.extract.patterns import compiled
+from monitor.extract.records.picking import Selector, check_selector, parse_selector, spelled_out
+from monitor.fields import Many, Name, Text
+from monitor.model import Location, Model, mistakes
+from monitor.wording import unknown
+
+Change = Literal["added", "removed", "changed"]
+Report = Annotated[
+    frozenset[Change],
+    Field(min_length=1),
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value, json_schema_input_type=Many[Change]),
+]
+
+
+class ItemField(Model):
+    """Where one value of an entry comes from, and what it is."""
+
+    select: Annotated[Name, BeforeValidator(spelled_out, json_schema_input_type=str | int | dict[str, str])] | None = (
+        None
+    )
+    template: Name | None = Field(default=None, description="Text with {field} and {for_each column} in it.")
+    attr: Name | None = Field(default=None, description="Take this attribute of the selected element.")
+    split: Name | None = Field(default=None, description="Cut the text here and take the piece at `index`.")
+    index: int | None = Field(default=None, description="Counts from 0; negative from the end.")
+    replace: dict[Name, Text] = Field(default_factory=dict)
+    type: Literal["text", "number", "date", "link", "boolean", "html"] | None = None
+    decimal: DecimalMark | None = None
+    format: Name | None = Field(default=None, description="A strptime format for dates, such as %d/%m/%Y.")
+    missing: Many[Text] = Field(default=(), description="Values that mean there is no value.")
+    optional: bool = Field(default=False, description="No entry needs to have this field.")
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        if (self.select is None) == (self.template is None):
+            raise ValueError("a field needs either `select` or `template`")
+        if (self.split is None) != (self.index is None):
+            raise ValueError("`split` and `index` go together")
+        for option, needed in (("decimal", "number"), ("format", "date")):
+            if getattr(self, option) and self.type != needed:
+                raise mistakes([((option,), f"this needs `type: {needed}`")])
+        return self
+
+
+def _selector_alone(value: object) -> object:
+    return value if isinstance(value, dict | ItemField) else {"select": value}
+
+
+Fields = dict[
+    Name, Annotated[ItemField, BeforeValidator(_selector_alone, json_schema_input_type=ItemField | str | int)]
+]
+
+
+class Items(Model):
+    """What every way of reading entries shares."""
+
+    report: Report = frozenset({"added", "removed", "changed"})
+    allow_empty: bool = Field(default=False, description="No entries is a good answer.")
+
+    def field_names(self) -> tuple[str, ...] | None:
+        """None where only the reply can tell."""
+        return None
+
+    def watches(self, name: str) -> bool:
+        """Whether another value in this field makes the entry a changed one."""
+        return True
+
+    def may_be_missing(self, name: str) -> bool:
+        """Whether the job declares values of this field that mean there is none."""
+        return False
+
+
+class AutoItems(Items):
+    """The headlines of a list page, or the entries of a feed."""
+
+    type: Literal["auto"] = "auto"
+    report: Report = frozenset({"added", "changed"})
+
+    def field_names(self) -> tuple[str, ...]:
+        return ("title", "link", "published", "text")
+
+    def watches(self, name: str) -> bool:
+        return name == "title"
+
+
+class ProductItems(Items):
+    """The price and stock that a product page declares."""
+
+    type: Literal["product"] = "product"
+    variants: bool = Field(default=False, description="An entry for each offer, not only the first.")
+    decimal: DecimalMark | None = None
+
+    def field_names(self) -> tuple[str, ...]:
+        return ("name", "price", "currency", "in_stock")
+
+    def watches(self, name: str) -> bool:
+        return name != "name"
+
+
+class KeyedItems(Items):
+    select: Selector | None = None
+    key: Many[Name] = Field(default=(), description="The field, or fields, that identify an entry.")
+    fields: Fields = Field(default_factory=dict)
+    ignore: Many[Name] = Field(default=(), description="Fields that are shown, but whose changes don't alert.")
+
+    def field_names(self) -> tuple[str, ...] | None:
+        return tuple(self.fields) or None
+
+    def watches(self, name: str) -> bool:
+        return name not in self.ignore
+
+    def may_be_missing(self, name: str) -> bool:
+        return name in self.fields and bool(self.fields[name].missing)
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        names = self.field_names()
+        found: list[tuple[Location, str]] = [
+            ((option, index), unknown("field", name, names))
+            for option in ("key", "ignore")
+            for index, name in enumerate(getattr(self, option))
+            if names and name not in names
+        ]
+        if found:
+            raise mistakes(found)
+        return self
+
+
+class TableItems(KeyedItems):
+    """The rows of an HTML table or of CSV. A field's `select` is a column's header."""
+
+    type: Literal["table"] = "table"
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
+    decimal: DecimalMark | None = None
+    missing: Many[Text] = ()
+
+
+class SelectedItems(KeyedItems):
+    """An entry for each match of `select`; without it, the whole reply is one entry."""
+
+    type: Literal["select"] = "select"
+    shape: Literal["list", "parallel", "members"] | None = Field(
+        default=None, description="How selected JSON holds entries: as a list, an array for each field, or members."
+    )
+
+    def groups(self) -> dict[str, int] | None:
+        """The groups of `select` by name and by number, if it is a pattern."""
+        kind, expression, _ = parse_selector(self.select or "")
+        if kind != "regex":
+            return None
+        pattern = compiled(expression)
+        return {**pattern.groupindex, **{str(number): number for number in range(pattern.groups + 1)}}
+
+    @model_validator(mode="after")
+    def _check_selectors(self) -> Self:
+        names_itself = parse_selector(self.select or "").kind == "jsonpath" or "(?P<" in (self.select or "")
+        if not self.fields and not names_itself:
+            raise mistakes([(("fields",), "this key is required")])
+        found: list[tuple[Location, str]] = []
+        for name, field in self.fields.items():
+            try:
+                self._check_field_selector(field.select)
+            except ValueError as error:
+                found.append((("fields", name, "select"), str(error)))
+        if found:
+            raise mistakes(found)
+        return self
+
+    def _check_field_selector(self, selector: str | None) -> None:
+        if selector is None:
+            return
+        kind, outer = parse_selector(selector).kind, parse_selector(self.select or "").kind
+        groups = self.groups()
+        if groups is not None and kind == "css":
+            if selector not in groups:
+                raise ValueError(unknown("group", selector, groups))
+        elif outer != "jsonpath" or kind != "css":  # in JSON, a bare name is a member's
+            check_selector(selector)
+
+
+_TYPES: dict[str, type[Items]] = {"auto": AutoItems, "product": ProductItems, "table": TableItems}
+
+
+def _build(value: Any, info: ValidationInfo) -> Items:
+    if isinstance(value, Items):
+        return value
+    options = {"type": value} if isinstance(value, str) else value
+    if not isinstance(options, dict):
+        raise ValueError("expected auto, product, table, or a mapping with `select`, `key` and `fields`")
+    name = str(options.get("type", "select"))
+    if name != "select" and name not in _TYPES:
+        raise mistakes([(("type",) if options is value else (), unknown("type of items", name, _TYPES))])
+    return _TYPES.get(name, SelectedItems).model_validate(options, context=info.context)
+
+
+_Written = Literal["auto", "product", "table"] | AutoItems | ProductItems | TableItems | SelectedItems
+ItemsField = Annotated[Items, PlainValidator(_build, json_schema_input_type=_Written), SerializeAsAny()]

@@ -1,0 +1,126 @@
+"""`items: table`: HTML tables and CSV, read by their headers."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from lxml import etree
+
+from monitor.errors import ExtractError, NoMatchError
+from monitor.extract.delimited import read_sheet
+from monitor.extract.document import Document
+from monitor.extract.links import base_of
+from monitor.extract.numbers import decimal_mark_of, is_placeholder, parse_number
+from monitor.extract.records.entry import Entry, Scalar
+from monitor.extract.records.html_tables import main_table, read_table
+from monitor.extract.records.keys import keyed, likely_key
+from monitor.extract.records.limits import check_count
+from monitor.extract.records.picking import Scope, attribute_values, text_of
+from monitor.extract.records.spec import ItemField, TableItems
+from monitor.extract.records.values import ABSENT, Context, build_rows, is_missing
+from monitor.wording import unknown
+
+_ROW_NUMBER = re.compile(r"#|no\.?|nr\.?|序号|序號", re.IGNORECASE)
+_RANK = re.compile(r"rank|排名|名次", re.IGNORECASE)
+_CODE_COLUMN = re.compile(
+    r"\b(?:id|code|symbol|ticker|sku|cik|zip|phone)\b|_(?:id|code)$|代码|代碼|编号", re.IGNORECASE
+)
+
+Columns = dict[str, list[Any]]
+
+
+def read_rows(spec: TableItems, document: Document, context: Context) -> list[Entry]:
+    header, cells = _header_and_cells(spec, document, context)
+    check_count(len(cells))
+    header_texts = [name.casefold() for name in header]
+    cells = [row for row in cells if any(map(text_of, row)) and [text_of(c).casefold() for c in row] != header_texts]
+    columns = _named(header, cells)
+    names = list(spec.fields or columns)
+    key = tuple(_column_named(name, names) for name in spec.key) or likely_key(names) or _first_column(names)
+    if spec.fields:
+        fields = {name: _with_defaults(field, spec) for name, field in spec.fields.items()}
+        return keyed(build_rows(fields, _found(fields, columns, len(cells)), context), key, context.warnings)
+    typed = {
+        name: _typed(column, spec, as_text=name in key or bool(_CODE_COLUMN.search(name)))
+        for name, column in columns.items()
+        if name in key or not _ROW_NUMBER.fullmatch(name)  # one new row would renumber the rest
+    }
+    return keyed(
+        [dict(zip(typed, row, strict=True)) for row in zip(*typed.values(), strict=True)], key, context.warnings
+    )
+
+
+def _header_and_cells(spec: TableItems, document: Document, context: Context) -> tuple[list[str], list[list[Any]]]:
+    text = "\n".join(document.sources())
+    if document.kind == "json":
+        raise ExtractError("the reply is JSON, not a table; give `items` a `select` and `fields`")
+    if not spec.select and (spec.delimiter or not re.search(r"<(?:table|html|body|div|p)\b|\A\s*<", text, re.I)):
+        sheet = read_sheet(text, spec.delimiter)
+        if len(sheet.header.cells) == 1 and not sheet.rows and not spec.allow_empty:
+            raise NoMatchError("the reply is one line of text, not a table")
+        return sheet.header.cells, [row.cells for row in sheet.rows]
+    scope = Scope(document)
+    roots = scope.find(spec.select) if spec.select else scope.nodes.elements
+    roots = [root for root in roots if isinstance(root, etree._Element)]
+    table = roots[0] if len(roots) == 1 and roots[0].tag == "table" else main_table(roots)
+    if table is None:
+        raise NoMatchError(f"the selector {spec.select!r} matched no table" if spec.select else "the page has no table")
+    context.url = base_of(table, context.url)
+    return read_table(table)
+
+
+def _named(header: list[str], cells: list[list[Any]]) -> Columns:
+    columns: Columns = {}
+    seen: Counter[str] = Counter()
+    for index, name in enumerate(header):
+        column = [row[index] for row in cells]
+        if name or any(map(text_of, column)):
+            name = name or f"column {index + 1}"
+            seen[name] += 1
+            columns[name if seen[name] == 1 else f"{name} {seen[name]}"] = column
+    return columns
+
+
+def _first_column(names: list[str]) -> tuple[str, ...]:
+    return tuple(name for name in names if not (_ROW_NUMBER.fullmatch(name) or _RANK.fullmatch(name)))[:1]
+
+
+def _column_named(wanted: str, names: list[str]) -> str:
+    alike = (name for name in names if "".join(name.casefold().split()) == "".join(wanted.casefold().split()))
+    if (name := wanted if wanted in names else next(alike, None)) is None:
+        raise ExtractError(f"the table has an {unknown('column', wanted, names)}".replace("an unknown", "no", 1))
+    return name
+
+
+def _with_defaults(field: ItemField, spec: TableItems) -> ItemField:
+    return field.model_copy(update={"decimal": field.decimal or spec.decimal, "missing": field.missing or spec.missing})
+
+
+def _found(fields: dict[str, ItemField], columns: Columns, count: int) -> list[dict[str, Any]]:
+    found = {}
+    for name, field in fields.items():
+        if field.select and field.optional and field.select not in columns:
+            found[name] = [ABSENT] * count
+        elif field.select:
+            column = columns[_column_named(field.select, list(columns))]
+            found[name] = [_attribute(cell, field.attr) for cell in column] if field.attr else column
+    return [{name: column[index] for name, column in found.items()} for index in range(count)]
+
+
+def _attribute(cell: Any, name: str) -> Any:
+    inside = list(cell.iter()) if isinstance(cell, etree._Element) else []
+    return next(iter(attribute_values(inside, name)), ABSENT)
+
+
+def _typed(column: list[Any], spec: TableItems, *, as_text: bool) -> list[Scalar]:
+    """Each cell is judged by itself, so that one odd cell doesn't change the type of the others."""
+    texts = list(map(text_of, column))
+    if as_text:
+        return [text or None for text in texts]
+    decimal = spec.decimal or decimal_mark_of(texts)
+    values: list[Scalar] = []
+    for text in texts:
+        number = None if re.fullmatch(r"0\d+|\d{16,}", text) else parse_number(text, decimal, strict=True)
+        value = text if number is None else number
+        values.append(None if is_placeholder(text) or is_missing(value, spec.missing) else value)
+    return values
