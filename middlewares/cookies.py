@@ -1,33 +1,25 @@
-"""Cookies. A job's own go to its origin only, and those that a site sets last for that check's redirects."""
+"""Cookies: those that a job names, for its own origin only, and those in its jar."""
 
 from scrapy import Request
 from scrapy.http import Response
 
-from monitor.config.fetcher import Fetcher, cookie_pairs
+from monitor.config.cookies import cookie_pairs
 from monitor.crawl.context import Component, fetch_of
-from monitor.crawl.requests import may_carry_credentials
+from monitor.crawl.urls import may_carry_credentials
 
 
 class CookiesMiddleware(Component):
     def process_request(self, request: Request) -> None:
         fetch = fetch_of(request)
         request.headers.pop("Cookie", None)
-        if fetch.cookies is not None:
-            fetch.cookies.add_cookie_header(request)
-        if not fetch.is_robots and (own := _own(fetch.fetcher)) and may_carry_credentials(fetch.url, request.url):
-            pairs = own | cookie_pairs((request.headers.get("Cookie") or b"").decode(errors="replace"))
+        if fetch.session:
+            fetch.session.jar.add_to(request)
+        if fetch.own_cookies and may_carry_credentials(fetch.url, request.url):
+            pairs = cookie_pairs((request.headers.get("Cookie") or b"").decode(errors="replace"))
+            pairs.update(fetch.own_cookies)
             request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in pairs.items())
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status >= 300 and "Set-Cookie" in response.headers:
-            from scrapy.http.cookies import CookieJar
-
-            fetch = fetch_of(request)
-            fetch.cookies = CookieJar() if fetch.cookies is None else fetch.cookies
-            fetch.cookies.extract_cookies(response, request)
+        if "Set-Cookie" in response.headers and (session := fetch_of(request).session):
+            session.jar.take_from(response, request)
         return response
-
-
-def _own(fetcher: Fetcher) -> dict[str, str]:
-    header = next((value for name, value in fetcher.headers.items() if name.lower() == "cookie"), "")
-    return cookie_pairs(header) | fetcher.cookies

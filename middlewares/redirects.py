@@ -1,25 +1,20 @@
 """Follows redirects. Each hop is a new request, so robots.txt, pacing and the address policy all apply to it."""
 
-from urllib.parse import quote, urljoin
-
 from scrapy import Request
 from scrapy.http import Headers, Response
 
 from monitor.crawl.context import Component, fetch_of
-from monitor.crawl.requests import STANDARD_HEADERS, may_carry_credentials, wire_url
-from monitor.errors import FetchError, RefusedError
-from monitor.fields import check_http_url
+from monitor.crawl.requests import STANDARD_HEADERS
+from monitor.crawl.urls import MAX_REDIRECTS, REDIRECTS, may_carry_credentials, redirect_target
+from monitor.errors import FetchError
 
-MAX_REDIRECTS = 10
 _MAX_ROBOTS_REDIRECTS = 5
-_REDIRECTS = (301, 302, 303, 307, 308)
 _HARMLESS_HEADERS = ("Accept", "Accept-Language", "Accept-Encoding", "Content-Type")
-_ASCII_SIGNS = "".join(map(chr, range(33, 127)))
 
 
 class RedirectMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in _REDIRECTS or not (location := response.headers.get("Location")):
+        if response.status not in REDIRECTS or not (location := response.headers.get("Location")):
             return response
         fetch = fetch_of(request)
         if fetch.is_robots and fetch.redirects >= _MAX_ROBOTS_REDIRECTS:
@@ -30,15 +25,7 @@ class RedirectMiddleware(Component):
             raise FetchError(f"more than {MAX_REDIRECTS} redirects")
         fetch.redirects += 1
         self.count("redirects")
-        return _follow(request, response.status, _destination(request.url, location))
-
-
-def _destination(url: str, location: bytes) -> str:
-    """Bytes beyond ASCII are passed on as they are, in whatever encoding the site uses."""
-    try:
-        return wire_url(check_http_url(urljoin(url, quote(location.strip(), safe=_ASCII_SIGNS))))
-    except ValueError as error:
-        raise RefusedError(f"the page redirects to a place that is not fetched: {error}") from None
+        return _follow(request, response.status, redirect_target(request.url, location))
 
 
 def _follow(request: Request, status: int, url: str) -> Request:

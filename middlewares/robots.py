@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider, IgnoreRequest
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from middlewares.useragent import pinned_agent
 from monitor.crawl.context import FETCH, Component, Fetch, fetch_of
-from monitor.crawl.requests import origin_of
+from monitor.crawl.urls import origin_of
 from monitor.errors import FetchError, RefusedError, StoreError
 from monitor.hashing import digest
 from monitor.net.failures import status_text
@@ -44,7 +44,6 @@ class RobotsMiddleware(Component):
         self._sites: dict[Hashable, _Site] = {}
         self._lookups: set[asyncio.Task[None]] = set()
         crawler.signals.connect(self._hold_until_known, signals.request_scheduled)
-        crawler.signals.connect(self._stay_open, signals.spider_idle)
 
     def process_request(self, request: Request) -> None:
         if (site := self._site(request)) is None:
@@ -80,14 +79,10 @@ class RobotsMiddleware(Component):
             lookup.add_done_callback(self._lookups.discard)
         raise IgnoreRequest
 
-    def _stay_open(self) -> None:
-        if any(site.held for site in self._sites.values()):
-            raise DontCloseSpider
-
     async def _look_up(self, site: _Site) -> None:
         cached = None
         with suppress(StoreError):  # it is only a cache, and the commit will report the store's trouble
-            cached = await self.run.thread.call(self.run.store.cache.get, _cache_key(site))
+            cached = await self.run.thread.read_cache(_cache_key(site))
         site.rules = RobotsRules.from_bytes(cached.data) if cached else None
         if cached and cached.expires > time.time() + _UNREACHABLE_SECONDS:
             self._release(site, cached.expires)
@@ -118,7 +113,7 @@ class RobotsMiddleware(Component):
         expires = time.time() + (_UNREACHABLE_SECONDS if response.status == 429 else _CACHED_SECONDS)
         self._release(site, expires)
         with suppress(StoreError):
-            await self.run.thread.call(self.run.store.cache.put, _cache_key(site), Cached(body, expires))
+            await self.run.thread.write_cache((_cache_key(site), Cached(body, expires)))
 
     def _failed(self, failure: Failure) -> None:
         error = failure.value

@@ -24,7 +24,7 @@ class ValidatorsMiddleware(Component):
             request.headers.pop("If-Modified-Since", None)
         stored = fetch.check.target.validators
         # After an edit of the rules the page itself is needed, to be cleaned anew.
-        fetch.conditional = bool(stored and fetch.check.reusable and _applies(stored, request))
+        fetch.conditional = bool(stored and fetch.revalidates and fetch.check.reusable and _applies(stored, request))
         if stored and fetch.conditional:
             # An ETag is the finer test, and a server that is given both may look only at the date.
             name = "If-None-Match" if stored.etag else "If-Modified-Since"
@@ -32,7 +32,7 @@ class ValidatorsMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         fetch = fetch_of(request)
-        if not fetch.is_robots:
+        if fetch.revalidates:
             fetch.check.validators = _issued_by(response) if response.status == 200 else None
         return response
 

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from monitor.model import Location
@@ -27,6 +27,12 @@ def expand(value: Any, on_missing: Callable[[Location, str], None], place: Locat
     if isinstance(value, str) and "${" in value:
         return _VARIABLE.sub(lambda match: _fill(match, lambda name: on_missing(place, name)), value)
     return value
+
+
+def hide_captured(value: str, name: str, replacing: str = "") -> None:
+    """A token that a login gave is as secret as one from the environment."""
+    _expanded.pop(replacing, None)
+    _expanded[value] = name if _CREDENTIAL_NAME.search(name) else f"{name}_token"
 
 
 def redact(text: str) -> str:
@@ -83,7 +89,7 @@ def _hide(text: str, wanted: Callable[[str, str], bool]) -> str:
     return text
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _spellings(value: str) -> re.Pattern[str]:
     """The value as it is, and as a URL or a JSON string would carry it."""
     return re.compile("".join(map(_character_spellings, value)))

@@ -28,6 +28,7 @@ DOWNLOADER_MIDDLEWARES = {
     "middlewares.backoff.BackoffMiddleware": 550,
     "middlewares.redirects.RedirectMiddleware": 600,
     "middlewares.cookies.CookiesMiddleware": 700,
+    "middlewares.prepare.PrepareMiddleware": 720,
     "middlewares.proxy.ProxyMiddleware": 750,
     "middlewares.pacing.PacingMiddleware": 950,
 }
@@ -36,6 +37,7 @@ SPIDER_MIDDLEWARES = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
 ITEM_PIPELINES = {
     "pipelines.clean.CleanPipeline": 100,
     "pipelines.compare.ComparePipeline": 200,
+    "pipelines.relogin.ReloginPipeline": 300,
     "pipelines.record.RecordPipeline": 400,
     "pipelines.notify.NotifyPipeline": 500,
 }

@@ -5,15 +5,16 @@ from typing import Any
 
 from itemadapter import ItemAdapter
 
-from monitor.checks.check import Check
 from monitor.crawl.context import Component
+from monitor.crawl.visits import Visit
 
 
 class NotifyPipeline(Component):
     def process_item(self, item: Any) -> Any:
-        check = ItemAdapter(item).get("check")
-        if not isinstance(check, Check):
+        if not isinstance(visit := ItemAdapter(item).get("visit"), Visit):
             return item
+        visit.end()
+        check = visit.check
         new_events = check.commit.events if check.commit else ()
         if not self.run.order.preview:
             self.run.drainer.wake(delivery.destination for new in new_events for delivery in new.deliveries)

@@ -9,10 +9,16 @@ from scrapy.exceptions import DropItem
 
 from monitor.checks.check import Check
 from monitor.crawl.context import Component
-from monitor.crawl.requests import page_request
+from monitor.crawl.visits import Again, Visit
 from monitor.errors import CheckError, StoreError
 
 logger = logging.getLogger(__name__)
+
+
+class _StartOver(DropItem):
+    def __init__(self, again: Again) -> None:
+        super().__init__("the page is fetched again", log_level="DEBUG")
+        self.again = again
 
 
 class Stage(Component, ABC):
@@ -20,16 +26,17 @@ class Stage(Component, ABC):
     async def advance(self, check: Check) -> None: ...
 
     async def process_item(self, item: Any) -> Any:
-        check = ItemAdapter(item).get("check")
-        if isinstance(check, Check):
-            await self._advance_or_fail(check)
+        if isinstance(visit := ItemAdapter(item).get("visit"), Visit):
+            try:
+                await self._advance_or_fail(visit.check)
+            except _StartOver as start_over:
+                visit.end(start_over.again)
+                raise
         return item
 
     def start_over(self, check: Check, pause: float = 0) -> NoReturn:
         """Drop the item at hand, and fetch the page again for `check`."""
-        assert self.crawler.spider is not None
-        self.crawler.engine.crawl(page_request(self.crawler.spider, check, pause=pause))
-        raise DropItem("the page is fetched again", log_level="DEBUG")
+        raise _StartOver(Again(check, pause))
 
     async def _advance_or_fail(self, check: Check) -> None:
         try:

@@ -1,70 +1,51 @@
-"""`scrapy crawl watch -a jobs=FILE`: one request for each check, and one item for however that request ends."""
+"""`scrapy crawl watch -a jobs=FILE`: an errand for each check, which puts out its requests and then one item."""
 
-import logging
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, Self
 
-from scrapy import Request, Spider
+from itemadapter import ItemAdapter
+from scrapy import Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.http import Response
-from twisted.python.failure import Failure
 
-from monitor.checks.check import Check
 from monitor.checks.run import Run
-from monitor.crawl.context import Fetch, fetch_of
+from monitor.crawl.errands import Errands, Output
 from monitor.crawl.launch import order_from, redact_logs
-from monitor.crawl.replies import take_reply
-from monitor.crawl.requests import page_request
-from monitor.errors import CheckError, FetchError, StoreError
+from monitor.crawl.visits import Visitor
+from monitor.errors import StoreError
 from monitor.options import Options
-from monitor.secrets import redact
-
-logger = logging.getLogger(__name__)
-
-Output = list[Request | dict[str, Check]]
 
 
 class WatchSpider(Spider):
     name = "watch"
     run: Run
+    errands: Errands
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, run: Run | None = None, **arguments: str) -> Self:
         spider = super().from_crawler(crawler)
         spider.run = run or Run(order_from(arguments), Options.read(crawler.settings))
+        spider.errands = Errands()
+        for signal in (signals.item_dropped, signals.item_error):
+            crawler.signals.connect(spider._abandon, signal)
         return spider
 
-    async def start(self) -> AsyncIterator[Request]:
+    async def start(self) -> AsyncIterator[Output]:
         redact_logs()
+        visitor = Visitor(self.run)
         try:
             async for check in self.run.checks():
-                yield page_request(self, check)
+                self.errands.begin(partial(visitor.see_through, check=check))
         except StoreError as error:
             self.run.break_down(str(error))
-
-    def parse(self, response: Response, **kwargs: Any) -> Output:
-        assert response.request is not None
-        fetch = fetch_of(response.request)
-        try:
-            take_reply(fetch, response)
-        except FetchError as error:
-            return self._fall_back(fetch, error)
-        return [{"check": fetch.check}]
-
-    def failed(self, failure: Failure) -> Output:
-        error = failure.value
-        if not isinstance(error, CheckError):
-            logger.error("Unexpected error in a download", exc_info=error)
-            error = CheckError(f"unexpected {type(error).__name__}: {error}")
-        return self._fall_back(fetch_of(failure.request), error)  # type: ignore[attr-defined]
+        async for output in self.errands.outputs():
+            yield output
 
     async def closed(self, reason: str) -> None:
+        await self.errands.cancel()
         await self.run.close()
 
-    def _fall_back(self, fetch: Fetch, error: CheckError) -> Output:
-        check, used = fetch.check, fetch.fallbacks_used
-        if used < len(fetch.fetcher.fallback_urls):
-            check.warnings.append(redact(f"{fetch.url} failed ({error}), so fallback URL {used + 1} was tried"))
-            return [page_request(self, check, fallbacks_used=used + 1)]
-        check.fail(error)
-        return [{"check": check}]
+    def _abandon(self, item: Any) -> None:
+        """Somebody else's pipeline may drop an item, and its errand must not wait for ever."""
+        if visit := ItemAdapter(item).get("visit"):
+            visit.end()

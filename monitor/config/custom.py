@@ -16,7 +16,7 @@ from monitor.extract.processors import Processor
 from monitor.extract.processors.regexes import rewritten
 from monitor.fields import Name
 from monitor.hashing import digest
-from monitor.model import mistakes
+from monitor.model import Model, mistakes
 from monitor.wording import unknown
 
 _loaded: dict[tuple[Path, str], ModuleType] = {}
@@ -60,11 +60,11 @@ def _load_module(name: str, base: Path) -> tuple[ModuleType, str]:
     return _loaded[key], key[1]
 
 
-class Custom(Processor):
-    """Call `function(text, **options)` from `module`. It returns the new text."""
+class OwnFunction(Model):
+    """A function in a module beside the job file."""
 
     module: Name
-    function: Name = "process"
+    function: Name
     options: dict[str, Any] = Field(default_factory=dict)
     _function: Function = PrivateAttr()
 
@@ -73,15 +73,34 @@ class Custom(Processor):
         self._function = load_function(self.module, self.function, (info.context or {}).get("base", Path()))
         return self
 
+    @property
+    def name(self) -> str:
+        return f"{self.module}.{self.function}"
+
+    def call(self, argument: object) -> object:
+        """Raises ExtractError for whatever the function raises."""
+        try:
+            return self._function.call(argument, **self.options)
+        except (Exception, SystemExit) as error:
+            raise ExtractError(f"{self.name} raised {type(error).__name__}: {error}") from error
+
+
+class Prepare(OwnFunction):
+    """Call `function(request, **options)` just before each request is sent. It edits the request."""
+
+    function: Name = "prepare"
+
+
+class Custom(OwnFunction, Processor):
+    """Call `function(text, **options)` from `module`. It returns the new text."""
+
+    function: Name = "process"
+
     def revision(self) -> str:
         return self._function.revision
 
     def apply(self, document: Document, warnings: list[str]) -> Document:
-        name = f"{self.module}.{self.function}"
-        try:
-            text = self._function.call("\n".join(document.sources()), **self.options)
-        except (Exception, SystemExit) as error:
-            raise ExtractError(f"{name} raised {type(error).__name__}: {error}") from error
+        text = self.call("\n".join(document.sources()))
         if not isinstance(text, str):
-            raise ExtractError(f"{name} must return text, but returned {type(text).__name__}")
+            raise ExtractError(f"{self.name} must return text, but returned {type(text).__name__}")
         return rewritten(document, [text])

@@ -1,13 +1,17 @@
 """How a job's page is requested."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
+from monitor.config.cookies import CookiesFile, cookie_pairs
+from monitor.config.custom import Prepare
+from monitor.config.request_shape import BeforeSteps, RequestShape
 from monitor.extract.charsets import codec_named
-from monitor.fields import Duration, Headers, HttpUrl, Many, Name, Text, check_http_url
-from monitor.model import Model, mistakes
+from monitor.extract.selectors import Css
+from monitor.fields import Duration, HttpUrl, Many, Name, Text, check_http_url
+from monitor.model import Model
 
 _SIZE_UNITS = {"": 1, "b": 1, "kb": 10**3, "mb": 10**6, "kib": 2**10, "mib": 2**20}
 
@@ -37,11 +41,6 @@ def _check_header_value(text: str) -> str:
     return text
 
 
-def cookie_pairs(header: str) -> dict[str, str]:
-    pairs = (pair.strip().partition("=") for pair in header.split(";"))
-    return {name: value for name, _, value in pairs if name}
-
-
 def _cookies(value: object) -> object:
     """Also a Cookie header, as copied from a browser."""
     return cookie_pairs(value) if isinstance(value, str) else value
@@ -56,12 +55,13 @@ def _auth_parts(value: object) -> object:
     return {"username": parts[0], "password": parts[1]}
 
 
+def _function_parts(value: object) -> object:
+    """`module:function`, or a module alone."""
+    return dict(zip(("module", "function"), value.split(":", 1), strict=False)) if isinstance(value, str) else value
+
+
 HeaderValue = Annotated[Text, AfterValidator(_check_header_value)]
 Timeout = Annotated[Duration, Field(gt=0)]
-Method = Annotated[
-    Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"],
-    BeforeValidator(lambda method: method.upper() if isinstance(method, str) else method),
-]
 
 
 class Auth(Model):
@@ -78,17 +78,12 @@ class Auth(Model):
         return self
 
 
-class Fetcher(Model):
+class Fetcher(RequestShape):
     """How the page is requested."""
 
-    method: Method | None = None
-    headers: Headers = Field(default_factory=dict)
     cookies: Annotated[
         dict[HeaderValue, HeaderValue], BeforeValidator(_cookies), WithJsonSchema({"type": ["object", "string"]})
     ] = Field(default_factory=dict)
-    body: Text | None = None
-    form: dict[str, Many[Text]] | None = None
-    json_body: Any = Field(default=None, alias="json")
     auth: Annotated[Auth, BeforeValidator(_auth_parts, json_schema_input_type=Auth | str)] | None = None
     timeout: Timeout = 30
     connect_timeout: Timeout = 10
@@ -104,16 +99,13 @@ class Fetcher(Model):
     verify_tls: bool = True
     obey_robots: bool = True
     delay: Duration = 1
-
-    @model_validator(mode="after")
-    def _one_body(self) -> Self:
-        bodies = {"body": self.body, "form": self.form, "json": self.json_body}
-        given = [key for key, value in bodies.items() if value is not None]
-        if len(given) > 1:
-            raise mistakes([((given[1],), f"a request has one body, and `{given[0]}` is given too")])
-        return self
+    before: BeforeSteps = ()
+    prepare: Annotated[Prepare, BeforeValidator(_function_parts, json_schema_input_type=Prepare | str)] | None = None
+    cookies_file: CookiesFile = Field(default_factory=tuple)
+    keep_cookies: bool = True
+    render_js: bool = False
+    wait_for: Css | None = None
 
     @property
-    def http_method(self) -> str:
-        has_body = any(body is not None for body in (self.body, self.form, self.json_body))
-        return self.method or ("POST" if has_body else "GET")
+    def renders(self) -> bool:
+        return self.render_js or self.wait_for is not None

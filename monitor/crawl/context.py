@@ -1,7 +1,8 @@
 """How Scrapy's components find the run and the check that they are working for."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -9,10 +10,10 @@ from scrapy.crawler import Crawler
 from monitor.checks.check import Check
 from monitor.checks.run import Run
 from monitor.config.fetcher import Fetcher
+from monitor.crawl.sessions import Session
+from monitor.net import robots
+from monitor.net.client import Limits, Outgoing, Route
 from monitor.net.policy import AddressPolicy
-
-if TYPE_CHECKING:
-    from scrapy.http.cookies import CookieJar
 
 FETCH = "pagewarden_fetch"
 
@@ -23,23 +24,40 @@ class Fetch:
 
     check: Check
     policy: AddressPolicy
-    url: str  # the first one asked for
-    fallbacks_used: int = 0
+    url: str  # the job's own, which says where its credentials may go
+    session: Session | None = None
+    own_headers: Mapping[str, str] = field(default_factory=dict)
+    own_cookies: Mapping[str, str] = field(default_factory=dict)
     is_robots: bool = False
+    revalidates: bool = False  # a 304 would be a whole answer
+    renders: bool = False
+    wait_for: str | None = None
+    fragment: str = ""  # only a browser has a use for it
 
     retries: int = 0
     redirects: int = 0
     proxy_switches: int = 0
     proxy: str | None = None
-    cookies: "CookieJar | None" = None
-    conditional: bool = False  # the request in flight carries stored validators
     crawl_delay: float = 0
-    not_before: float = 0  # by the event loop's clock
-    sent: bool = False  # the request in flight has reached the network
+    not_before: float = 0  # by time.monotonic
+
+    # Of the request in flight:
+    conditional: bool = False  # it carries stored validators
+    prepared: Outgoing | None = None  # what the job's `prepare` made of it
+    sent: bool = False  # it has reached the network
 
     @property
     def fetcher(self) -> Fetcher:
         return self.check.watch.job.fetcher
+
+    @property
+    def route(self) -> Route:
+        return Route(self.policy, self.fetcher.verify_tls, self.proxy)
+
+    @property
+    def limits(self) -> Limits:
+        max_bytes = robots.MAX_BYTES if self.is_robots else self.fetcher.max_bytes
+        return Limits(self.fetcher.timeout, self.fetcher.connect_timeout, max_bytes, truncate=self.is_robots)
 
 
 def fetch_of(request: Request) -> Fetch:

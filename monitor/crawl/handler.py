@@ -6,8 +6,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from monitor.crawl.context import fetch_of
-from monitor.net import robots
-from monitor.net.client import HttpClient, Limits, Route
+from monitor.crawl.rendering import Rendering
+from monitor.crawl.requests import outgoing
+from monitor.net.client import HttpClient
 
 
 class GuardedHandler(BaseDownloadHandler):
@@ -16,16 +17,16 @@ class GuardedHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._client = HttpClient()
+        self._rendering = Rendering(crawler.settings, self._client)
 
     async def download_request(self, request: Request) -> Response:
         fetch = fetch_of(request)
-        fetcher = fetch.fetcher
-        max_bytes = robots.MAX_BYTES if fetch.is_robots else fetcher.max_bytes
-        limits = Limits(fetcher.timeout, fetcher.connect_timeout, max_bytes, truncate=fetch.is_robots)
-        route = Route(fetch.policy, fetcher.verify_tls, fetch.proxy)
-        headers = [(name.decode(), values[-1].decode(errors="replace")) for name, values in request.headers.items()]
-        reply = await self._client.request(request.method, request.url, headers, request.body, route, limits)
-        return Response(request.url, reply.status, Headers(list(reply.raw_headers)), reply.body)
+        sent = fetch.prepared or outgoing(request)
+        headers = list(sent.headers.items())
+        reply = await self._client.request(sent.method, sent.url, headers, sent.body, fetch.route, fetch.limits)
+        response = Response(request.url, reply.status, Headers(list(reply.raw_headers)), reply.body)
+        return await self._rendering.apply(request, response) if fetch.renders else response
 
     async def close(self) -> None:
+        await self._rendering.close()
         await self._client.close()

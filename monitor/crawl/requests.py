@@ -1,67 +1,121 @@
-"""From a check to the request for its page."""
+"""From a job to Scrapy's requests."""
 
 import base64
+import html
 import json
-import time
-from functools import lru_cache
-from urllib.parse import unquote, urlencode, urlsplit, urlunsplit
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import lru_cache, partial
+from urllib.parse import quote, quote_plus, unquote, urlencode, urlsplit
+from zoneinfo import ZoneInfo
 
-from scrapy import Request, Spider
-from w3lib.url import safe_url_string
+from scrapy import Request
 
 from monitor.checks.check import Check
-from monitor.config.fetcher import Auth, Fetcher
+from monitor.config.cookies import cookie_pairs
+from monitor.config.fetcher import Auth
+from monitor.config.request_shape import BeforeStep, RequestShape
 from monitor.crawl.context import FETCH, Fetch
-from monitor.extract.json_data import looks_like_json
+from monitor.crawl.replies import header
+from monitor.crawl.sessions import Session
+from monitor.crawl.urls import may_carry_credentials, wire_url
+from monitor.errors import FetchError
+from monitor.extract.plain_text import one_line
+from monitor.fields import check_http_url
 from monitor.net.bodies import ACCEPT_ENCODING
+from monitor.net.client import Outgoing
 from monitor.net.policy import AddressPolicy
-from monitor.secrets import without_credentials
+from monitor.placeholders import Placeholders, names_in
 
 STANDARD_HEADERS = {
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
     "Accept-Encoding": ACCEPT_ENCODING,
 }
 _FORM = "application/x-www-form-urlencoded"
+_JSON = "application/json"
+_PLAIN_GET = RequestShape.model_construct()
+
+Values = Mapping[str, str | int]
 
 
-def page_request(spider: Spider, check: Check, *, fallbacks_used: int = 0, pause: float = 0) -> Request:
-    watch, fetcher = check.watch, check.watch.job.fetcher
-    written = (watch.job.url, *fetcher.fallback_urls)[fallbacks_used]
-    url = wire_url(written)
-    policy = _policy((*spider.run.options.allow_networks, *watch.origin.allow_networks))  # type: ignore[attr-defined]
-    fetch = Fetch(check, policy, url, fallbacks_used, not_before=time.monotonic() + pause if pause else 0)
-    body, content_type = _body(fetcher)
-    request = Request(
-        url,
-        method=fetcher.http_method,
-        headers=STANDARD_HEADERS | content_type | _authorization(fetcher.auth or _auth_in(written)),
-        body=body,
-        priority=watch.job.priority,
-        dont_filter=True,  # two jobs may watch one URL
-        errback=spider.failed,  # type: ignore[attr-defined]
-        meta={FETCH: fetch, "verbatim_url": True},
-    )
-    for name, value in fetcher.headers.items():
-        request.headers[name] = value
-    return request
+class Requests:
+    """Those of one check."""
+
+    def __init__(self, check: Check, session: Session, allow_networks: tuple[str, ...]) -> None:
+        self._check = check
+        self._job = check.watch.job
+        self._session = session
+        self._policy = _policy((*allow_networks, *check.watch.origin.allow_networks))
+        self._now = datetime.now(ZoneInfo(self._job.timezone))  # one moment for all pages, even across midnight
+
+    def page(self, written_url: str, values: Values | None = None, *, revalidates: bool = False) -> Request:
+        """The job's own request, to its URL or a fallback."""
+        filler = self._placeholders().plus(values or {})
+        url = _filled_url(written_url, filler)
+        fetch = self._fetch(url, filler, renders=self._job.fetcher.renders, revalidates=revalidates)
+        fetch.wait_for, fetch.fragment = self._job.fetcher.wait_for, urlsplit(url).fragment
+        return self._request(url, self._job.fetcher, filler, fetch)
+
+    def link(self, url: str, *, renders: bool = False, revalidates: bool = False) -> Request:
+        """A GET of a URL that a page gave. Its braces are no placeholders."""
+        filler = self._placeholders()
+        fetch = self._fetch(_filled_url(self._job.url, filler), filler, renders=renders, revalidates=revalidates)
+        fetch.fragment = urlsplit(url).fragment
+        return self._request(url, _PLAIN_GET, filler, fetch)
+
+    def step(self, step: BeforeStep) -> Request:
+        filler = self._placeholders()
+        fetch = self._fetch(_filled_url(self._job.url, filler), filler)
+        return self._request(_filled_url(step.url, filler), step, filler, fetch)
+
+    def _placeholders(self) -> Placeholders:
+        return Placeholders({**self._session.captured}, self._now)
+
+    def _fetch(self, home: str, filler: Placeholders, *, renders: bool = False, revalidates: bool = False) -> Fetch:
+        fetcher = self._job.fetcher
+        headers = self._filled(_authorization(fetcher.auth or _auth_in(home)) | fetcher.headers, filler)
+        written = next((headers.pop(name) for name in list(headers) if name.lower() == "cookie"), "")
+        cookies = cookie_pairs(written) | self._filled(fetcher.cookies, filler)
+        return Fetch(
+            self._check,
+            self._policy,
+            wire_url(home),
+            self._session,
+            headers,
+            cookies,
+            renders=renders,
+            revalidates=revalidates and not renders,  # scripts may build another page from the same source
+        )
+
+    def _filled(self, pairs: Mapping[str, str], filler: Placeholders) -> dict[str, str]:
+        """Without those that need a token which the login, now under way, has yet to capture."""
+        steps = () if self._session.is_open else self._job.fetcher.before
+        awaited = {name for step in steps for name in step.capture} - self._session.captured.keys()
+        ready = {name: text for name, text in pairs.items() if not awaited or awaited.isdisjoint(names_in(text))}
+        return {name: filler.fill(text, one_line) for name, text in ready.items()}
+
+    def _request(self, url: str, shape: RequestShape, filler: Placeholders, fetch: Fetch) -> Request:
+        request = Request(
+            wire_url(url),
+            method=shape.http_method,
+            headers=STANDARD_HEADERS,
+            priority=self._job.priority,
+            dont_filter=True,  # two jobs may watch one URL
+            meta={FETCH: fetch, "verbatim_url": True},
+        )
+        if may_carry_credentials(fetch.url, request.url):
+            request.headers.update(fetch.own_headers)
+        if shape is not self._job.fetcher:
+            request.headers.pop("Content-Type", None)
+            request.headers.update(self._filled(shape.headers, filler))
+            fetch.own_cookies = {**fetch.own_cookies, **cookie_pairs(header(request, "Cookie"))}
+        return _with_body(request, shape, filler) if shape.bodies else request
 
 
-def wire_url(url: str) -> str:
-    """As it is sent: percent-encoded, with an ASCII host, and with neither credentials nor fragment."""
-    parts = urlsplit(safe_url_string(url))
-    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2].lower(), parts.path or "/", parts.query, ""))
-
-
-def origin_of(url: str) -> str:
-    parts = urlsplit(url)
-    default_port = ":443" if parts.scheme == "https" else ":80"
-    return f"{parts.scheme}://{parts.netloc.removesuffix(default_port)}"
-
-
-def may_carry_credentials(first_url: str, url: str) -> bool:
-    """The job's headers and cookies are for its own origin, and for the https form of that."""
-    first, other = origin_of(first_url), origin_of(url)
-    return other in (first, first.replace("http://", "https://", 1))
+def outgoing(request: Request) -> Outgoing:
+    headers = {name.decode(): values[-1].decode(errors="replace") for name, values in request.headers.items()}
+    return Outgoing(request.method, request.url, headers, request.body)
 
 
 @lru_cache(maxsize=64)
@@ -69,18 +123,38 @@ def _policy(networks: tuple[str, ...]) -> AddressPolicy:
     return AddressPolicy(tuple(sorted(set(networks))))
 
 
-def _body(fetcher: Fetcher) -> tuple[bytes, dict[str, str]]:
-    if fetcher.form is not None:
-        return urlencode(fetcher.form, doseq=True).encode(), {"Content-Type": _FORM}
-    if fetcher.json_body is not None:
-        return json.dumps(fetcher.json_body, ensure_ascii=False).encode(), {"Content-Type": "application/json"}
-    if fetcher.body is not None:
-        return fetcher.body.encode(), {"Content-Type": "application/json" if looks_like_json(fetcher.body) else _FORM}
-    return b"", {}
+def _filled_url(written: str, filler: Placeholders) -> str:
+    if "{" not in written:
+        return written
+    try:
+        return check_http_url(filler.fill(written, partial(quote, safe=",:/")))
+    except ValueError as error:
+        raise FetchError(f"with its placeholders filled in, {error}") from None
+
+
+def _with_body(request: Request, shape: RequestShape, filler: Placeholders) -> Request:
+    declared = header(request, "Content-Type")
+    if shape.form is not None:
+        kind = _FORM
+        body = urlencode({name: [filler.fill(each) for each in values] for name, values in shape.form.items()}, True)
+    elif shape.body is not None:
+        kind = _JSON if re.match(r'\s*(?:\{\s*["}]|\[)', shape.body) else _FORM
+        body = filler.fill(shape.body, _escaper(declared or kind))
+    else:
+        kind, body = _JSON, json.dumps(filler.fill_json(shape.json_body), ensure_ascii=False)
+    request.headers["Content-Type"] = declared or kind
+    return request.replace(body=body.encode(errors="replace"))
+
+
+def _escaper(content_type: str) -> Callable[[str], str]:
+    """A value that is put into a body must stay one value."""
+    if "json" in content_type:
+        return lambda text: json.dumps(text, ensure_ascii=False)[1:-1]
+    return html.escape if "xml" in content_type else quote_plus if _FORM in content_type else str
 
 
 def _auth_in(url: str) -> Auth | None:
-    if without_credentials(url) == url or (parts := urlsplit(url)).username is None:
+    if "@" not in url or (parts := urlsplit(url)).username is None:
         return None
     return Auth(username=unquote(parts.username), password=unquote(parts.password or ""))
 

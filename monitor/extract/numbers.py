@@ -16,10 +16,34 @@ _VARIANTS = str.maketrans("−–—‒’٫٬", "----'.,")
 _DIGITS = re.compile(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
 _POWERS = {
-    "万亿": 12, "萬億": 12, "千万": 7, "百万": 6, "亿": 8, "億": 8, "万": 4, "萬": 4, "千": 3,
-    "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mio": 6, "Mio": 6, "Mrd": 9,
-    "Thousand": 3, "Million": 6, "Billion": 9, "Trillion": 12,
-    "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12,
+    "万亿": 12,
+    "萬億": 12,
+    "千万": 7,
+    "百万": 6,
+    "亿": 8,
+    "億": 8,
+    "万": 4,
+    "萬": 4,
+    "千": 3,
+    "thousand": 3,
+    "million": 6,
+    "billion": 9,
+    "trillion": 12,
+    "mio": 6,
+    "Mio": 6,
+    "Mrd": 9,
+    "Thousand": 3,
+    "Million": 6,
+    "Billion": 9,
+    "Trillion": 12,
+    "k": 3,
+    "K": 3,
+    "M": 6,
+    "mn": 6,
+    "B": 9,
+    "bn": 9,
+    "T": 12,
+    "tn": 12,
 }
 _MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?:(?<![A-Za-z])(?![克米瓦卡])|(?![A-Za-z]))")
 _CURRENCY = (

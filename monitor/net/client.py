@@ -38,6 +38,16 @@ class Limits:
     truncate: bool = False  # keep the start of a longer body instead of failing
 
 
+@dataclass
+class Outgoing:
+    """A request about to be sent. A job's `prepare` function is given one to edit."""
+
+    method: str
+    url: str  # percent-encoded
+    headers: dict[str, str]
+    body: bytes
+
+
 @dataclass(frozen=True)
 class HttpReply:
     status: int

@@ -17,6 +17,14 @@ class ProxyError(FetchError):
     """The proxy failed, not the site."""
 
 
+class StatusError(FetchError):
+    """The server answered, but not with the page."""
+
+    def __init__(self, status: int, retry_after: float = 0) -> None:
+        super().__init__(status_text(status), retry_after=retry_after)
+        self.status = status
+
+
 def explain(error: Exception, host: str) -> FetchError:
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return ProxyError(f"cannot connect to the proxy {error.host}:{error.port}: {_cause(error)}", retryable=True)

@@ -1,5 +1,6 @@
-"""Values that can be fetched again, such as robots.txt."""
+"""Values that can be had again, such as robots.txt and a login."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.compression import compress, decompress
@@ -15,10 +16,13 @@ class Cache:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def get(self, key: str) -> Cached | None:
+    def get_many(self, keys: Sequence[str]) -> list[Cached | None]:
         """Expired values too: an old copy may be better than none."""
-        rows = self._backend.find("cache", [("id", "=", key)])
-        return Cached(decompress(rows[0]["data"]), rows[0]["expires"]) if rows else None
+        rows = self._backend.find("cache", [("id", "in", keys)])
+        found = {row["id"]: Cached(decompress(row["data"]), row["expires"]) for row in rows}
+        return [found.get(key) for key in keys]
 
-    def put(self, key: str, value: Cached) -> None:
-        self._backend.apply([Put("cache", {"id": key, "expires": value.expires, "data": compress(value.data)})])
+    def put_many(self, pairs: Sequence[tuple[str, Cached]]) -> list[None]:
+        rows = ({"id": key, "expires": value.expires, "data": compress(value.data)} for key, value in pairs)
+        self._backend.apply([Put("cache", row) for row in rows])
+        return [None] * len(pairs)

@@ -126,9 +126,9 @@ def test_a_lease_excludes_others_until_it_is_released_or_expires(store, store_ur
 def test_jobs_and_cached_values_come_back_as_stored(store):
     job = StoredJob("g", "$where.'\"茅台", "r1", {"url": "u", "json": {"$ne": 2**70, "a.b": None}}, "/f.yaml", "/")
     store.jobs.save(Group("g", ("/f.yaml",)), [job], [])
-    store.cache.put("key", Cached(b"\x00\xff", 5.0))
+    store.cache.put_many([("key", Cached(b"\x00\xff", 5.0))])
     assert (store.jobs.find("g"), store.jobs.find("other")) == ([job], [])
-    assert (store.cache.get("key"), store.cache.get("other")) == ((b"\x00\xff", 5.0), None)
+    assert store.cache.get_many(["key", "other"]) == [(b"\x00\xff", 5.0), None]
     store.jobs.save(Group("g", ("/f.yaml",)), [], [job.id])
     assert (store.jobs.stamps("g"), store.jobs.find()[0].removed) == ({}, True)
 

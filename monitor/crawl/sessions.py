@@ -1,0 +1,92 @@
+"""What a job carries from one request and one run to the next: its cookies, and what its login captured."""
+
+import asyncio
+import json
+import math
+from typing import Any
+from weakref import WeakValueDictionary
+
+from monitor.config.cookies import Cookie
+from monitor.config.watch import Watch
+from monitor.crawl.jar import Jar
+from monitor.errors import CheckError
+from monitor.hashing import fingerprint
+from monitor.secrets import hide_captured
+from monitor.store.cache import Cached
+from monitor.store.state import target_key
+from monitor.store.threaded import StoreThread
+
+
+class Session:
+    """The rows of a `for_each` job share one."""
+
+    def __init__(self, watch: Watch, stored: Cached | None) -> None:
+        self._fetcher = fetcher = watch.job.fetcher
+        self._source = _source(watch)
+        self.lock = asyncio.Lock()
+        self.captured: dict[str, str] = {}
+        self.jar = Jar(fetcher.cookies_file)
+        self.is_open = not fetcher.before
+        self.opened_now = False  # by a check that is still under way, so opening it again would not help
+        self.failure: CheckError | None = None
+        self._saved = self._state() if stored is None else stored.data
+        if stored and fetcher.keep_cookies:
+            self._restore(json.loads(stored.data))
+
+    def reset(self) -> None:
+        self.jar = Jar(self._fetcher.cookies_file)
+        self.is_open = False
+
+    def capture(self, name: str, value: str) -> None:
+        hide_captured(value, name, replacing=self.captured.get(name, ""))
+        self.captured[name] = value
+
+    def unsaved(self) -> Cached | None:
+        """What to store, if that differs from what was last handed out."""
+        if not self._fetcher.keep_cookies or (state := self._state()) == self._saved:
+            return None
+        self._saved = state
+        return Cached(state, math.inf)
+
+    def _state(self) -> bytes:
+        if not (cookies := self.jar.cookies()) and not self._source:
+            return b"{}"
+        return json.dumps(
+            {"source": self._source, "open": self.is_open, "captured": self.captured, "cookies": cookies}
+        ).encode()
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if state.get("source") == self._source:
+            self.jar = Jar(Cookie(*cookie) for cookie in state["cookies"])
+            self.is_open = state["open"]
+            for name, value in state["captured"].items():
+                self.capture(name, value)
+
+
+class Sessions:
+    def __init__(self, thread: StoreThread) -> None:
+        self._thread = thread
+        self._in_use: WeakValueDictionary[tuple[str, str], Session] = WeakValueDictionary()
+
+    async def of(self, watch: Watch) -> Session:
+        key = (_cache_key(watch), _source(watch))
+        if session := self._in_use.get(key):
+            return session
+        stored = await self._thread.read_cache(key[0])
+        return self._in_use.setdefault(key, Session(watch, stored))
+
+    async def save(self, watch: Watch, session: Session) -> None:
+        if state := session.unsaved():
+            await self._thread.write_cache((_cache_key(watch), state))
+
+
+def _cache_key(watch: Watch) -> str:
+    return f"session {target_key(watch.group, watch.id)}"
+
+
+def _source(watch: Watch) -> str:
+    """A stored session is given up when the login or the cookies file is edited. Empty for a job with neither."""
+    fetcher = watch.job.fetcher
+    if not (fetcher.before or fetcher.cookies_file):
+        return ""
+    return fingerprint(watch.definition["fetcher"].get("before"), fetcher.cookies_file)

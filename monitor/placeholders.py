@@ -1,0 +1,58 @@
+"""`{today}`, `{page}`, a row's columns and their kin, in a request. Any other brace is left alone, as JSON needs."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any
+
+CLOCK_NAMES = ("today", "now", "now_ms")
+
+_NAME = r"[^\W\d]\w*(?: \w+)*"
+_PLACEHOLDER = re.compile(rf"(?<!\$)\{{({_NAME})(?:([+-]\d{{1,5}})([mhdw]))?(?::([^{{}}\"']*%[^{{}}\"']*))?\}}")
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def names_in(value: object) -> list[str]:
+    """The names of everything in `value`, at any depth, that has the form of a placeholder."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [name for item in value for name in names_in(item)]
+    return [match[1] for match in _PLACEHOLDER.finditer(value)] if isinstance(value, str) else []
+
+
+@dataclass(frozen=True)
+class Placeholders:
+    values: Mapping[str, str | int] = field(default_factory=dict)
+    now: datetime | None = None  # in the job's time zone
+
+    def plus(self, values: Mapping[str, str | int]) -> "Placeholders":
+        return Placeholders({**self.values, **values}, self.now)
+
+    def fill(self, text: str, escape: Callable[[str], str] = str) -> str:
+        def replacement(match: re.Match[str]) -> str:
+            value = self._value(match)
+            return match[0] if value is None else escape(str(value))
+
+        return _PLACEHOLDER.sub(replacement, text) if "{" in text else text
+
+    def fill_json(self, value: Any) -> Any:
+        """A string that is only `{page}` or `{now_ms}` becomes a number."""
+        if isinstance(value, dict):
+            return {key: self.fill_json(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.fill_json(item) for item in value]
+        if not isinstance(value, str):
+            return value
+        whole = self._value(match) if (match := _PLACEHOLDER.fullmatch(value)) else None
+        return whole if isinstance(whole, int) else self.fill(value)
+
+    def _value(self, match: re.Match[str]) -> str | int | None:
+        name, offset, unit, form = match.groups()
+        if name not in CLOCK_NAMES or self.now is None:
+            return None if offset or form else self.values.get(name)
+        at = self.now + timedelta(**{_UNITS[unit]: int(offset)}) if offset else self.now
+        if form or name == "today":
+            return at.strftime(form or "%Y-%m-%d")
+        return int(at.timestamp() * (1000 if name == "now_ms" else 1))

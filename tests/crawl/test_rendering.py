@@ -1,0 +1,68 @@
+"""`render_js`, in real Chromium."""
+
+import json
+
+import pytest
+
+from tests.support.servers import program
+from tests.support.site import Page, redirect
+from tests.support.warden import changes
+
+APP = """<meta charset="gbk"><div id="app"></div><script src="/app.js"></script>"""
+SCRIPT = """fetch("/api").then(reply => reply.json()).then(quote => {
+    document.getElementById("app").innerHTML = `<p id="quote">${quote.name} ${quote.last}</p>`})"""
+
+
+@pytest.fixture(autouse=True)
+def chromium():
+    program("chromium")
+
+
+def test_a_script_built_page_alerts_although_its_source_never_changes(warden, site):
+    site["/"] = Page(APP, content_type="text/html", headers={"ETag": '"fixed"', "Set-Cookie": "visit=1"})
+    site["/app.js"] = Page(SCRIPT, content_type="text/javascript")
+    site["/api"] = redirect("/quote")
+    warden.write({"url": site.url(), "fetcher": {"render_js": True, "wait_for": "#quote", "headers": {"X-Key": "k"}}})
+    quotes = (Page(json.dumps({"name": "茅台", "last": last}), content_type="application/json") for last in (20, 18))
+    assert changes(warden.replay(site, *quotes, path="/quote")) == [(["茅台 20"], ["茅台 18"])]
+    asked = site.hits_on("/quote")[0].headers
+    assert (asked["x-key"], asked["cookie"]) == ("k", "visit=1")
+    assert len(site.hits_on("/")) == 2
+
+
+def test_nothing_that_a_page_does_leaves_the_allowed_networks(warden, site, make_site):
+    warden.env["PAGEWARDEN_ALLOW_NETWORKS"] = "127.0.0.1/32"
+    other = make_site("127.0.0.2")
+    site["/hop"] = redirect(other.url("/redirected"))
+    site[
+        "/"
+    ] = f"""<p>Text</p><script src="{other.url("/script")}"></script><iframe src="{other.url("/frame")}"></iframe>
+        <img src="{other.url("/image")}"><link rel="prefetch" href="{other.url("/prefetch")}"><script>
+        const socket = new Promise(end => new WebSocket("ws://127.0.0.2:{other.port}/socket").onclose = end);
+        window.open("{other.url("/popup")}");
+        Promise.allSettled([fetch("/hop"), fetch("{other.url("/fetch")}"), socket])
+            .then(() => document.body.insertAdjacentHTML("beforeend", '<p id="done">Done</p>'));
+        </script>"""
+    site["/leave"] = f"<script>location.href = '{other.url('/navigated')}'</script>"
+    warden.write(
+        {"name": "stay", "url": site.url(), "fetcher": {"wait_for": "#done"}},
+        {"name": "leave", "url": site.url("/leave"), "fetcher": {"render_js": True}},
+    )
+    warden.crawl(status=3)
+    assert warden.outcomes("stay") + warden.outcomes("leave") == ["baseline", "refused"]
+    assert "stay: a request of the page's own failed: 127.0.0.2 is not a public address" in warden.last.stderr
+    assert other.hits == []
+
+
+def test_a_cookie_challenge_is_passed_and_a_missing_element_is_named(warden, site):
+    challenge = "<script>document.cookie = 'passed=1'; location.reload()</script>"
+    site["/"] = lambda hit: "<p>Inside</p>" if hit.headers.get("cookie") == "passed=1" else challenge
+    site["/plain"] = "<p>No such element</p>"
+    warden.write(
+        {"name": "challenge", "url": site.url(), "fetcher": {"render_js": True}},
+        {"name": "missing", "url": site.url("/plain"), "fetcher": {"wait_for": "#never", "timeout": 5}},
+    )
+    warden.crawl(status=3)
+    assert "waiting for '#never'" in warden.target("missing").detail
+    with warden.store() as store:
+        assert store.history.content(warden.target("challenge"), 1).text == "Inside"
