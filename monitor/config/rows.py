@@ -9,6 +9,7 @@ from pydantic import PlainValidator, ValidationInfo
 from monitor.errors import ExtractError
 from monitor.extract.decoding import decode
 from monitor.extract.delimited import Sheet, read_sheet
+from monitor.extract.numbers import parse_number
 from monitor.extract.sniffing import is_binary
 from monitor.fields import Many, Text
 from monitor.model import Location, mistakes
@@ -18,7 +19,8 @@ Row = dict[str, str]
 
 MAX_CSV_BYTES = 20_000_000
 
-_ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d\d")
+_ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+(?:1[1-9]|[2-9]\d)")  # from 12 digits on
+_TOTAL = re.compile(r"(?:grand )?total:?|sum|合计|总计", re.IGNORECASE)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!)")
 _FORMS = "write {symbol: [AAA, BBB]}, a list of rows such as {symbol: AAA, level: 20}, or the path of a CSV file"
 
@@ -33,6 +35,7 @@ def rows_from_csv(data: bytes) -> list[Row]:
     except ExtractError as error:
         raise ValueError(str(error)) from None
     _check_header(sheet)
+    _check_last_row(*sheet.rows[-1])
     for line, cells in sheet.rows:
         for cell in cells:
             _check_cell(cell, line)
@@ -52,6 +55,12 @@ def _check_header(sheet: Sheet) -> None:
             raise ValueError(f"line {line}: two columns are named {name!r}")
         if re.fullmatch(r"[\d.,]+", name):
             raise ValueError(f"line {line} must name the columns, but holds the value {name!r}; add a header")
+
+
+def _check_last_row(line: int, cells: list[str]) -> None:
+    others = [cell for cell in cells[1:] if cell]
+    if len(cells) > 1 and _TOTAL.fullmatch(cells[0]) and all(parse_number(cell) is not None for cell in others):
+        raise ValueError(f"line {line} looks like a row of totals; delete it, or move it up if it is to be watched")
 
 
 def _check_cell(cell: str, line: int) -> None:

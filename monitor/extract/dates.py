@@ -14,8 +14,22 @@ _YEAR_FIRST = re.compile(r"(?<!\d)\d{4}([-/.])\d\d?\1\d\d?(?!\d)(?:[ T]\d\d?:\d\
 _YEAR_LAST = re.compile(r"(?<![\d.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
 _HAS_TIME = re.compile(r"\d:\d|\dT\d|\d ?[ap]m\b", re.IGNORECASE)
 _ZONE_HOURS = {
-    "UT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
-    "BST": 1, "CET": 1, "CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9,
+    "UT": 0,
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "HKT": 8,
+    "SGT": 8,
+    "JST": 9,
+    "KST": 9,
 }
 # Parsing against both shows whether the text itself gave the year, month and day.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001

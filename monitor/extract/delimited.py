@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from monitor.errors import ExtractError
@@ -93,7 +93,7 @@ def _header_position(rows: list[Row]) -> int:
 
 def _below_title(rows: list[Row]) -> int:
     """Above a single column, a title is a few phrases and then an empty line."""
-    for index, (row, following) in enumerate(zip(rows[:4], rows[1:], strict=False)):
+    for index, (row, following) in enumerate(pairwise(rows[:5])):
         if not re.search(r"[ :：]", row.cells[0]):
             break
         if following.line > row.line + 1:

@@ -16,12 +16,37 @@ _VARIANTS = str.maketrans("−–—‒’٫٬", "----'.,")
 _DIGITS = re.compile(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
 _POWERS = {
-    "万亿": 12, "萬億": 12, "千万": 7, "百万": 6, "亿": 8, "億": 8, "万": 4, "萬": 4, "千": 3,
-    "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mio": 6, "Mio": 6, "Mrd": 9,
-    "Thousand": 3, "Million": 6, "Billion": 9, "Trillion": 12,
-    "k": 3, "K": 3, "M": 6, "mn": 6, "B": 9, "bn": 9, "T": 12, "tn": 12,
+    "万亿": 12,
+    "萬億": 12,
+    "千万": 7,
+    "百万": 6,
+    "亿": 8,
+    "億": 8,
+    "万": 4,
+    "萬": 4,
+    "千": 3,
+    "thousand": 3,
+    "million": 6,
+    "billion": 9,
+    "trillion": 12,
+    "mio": 6,
+    "Mio": 6,
+    "Mrd": 9,
+    "Thousand": 3,
+    "Million": 6,
+    "Billion": 9,
+    "Trillion": 12,
+    "k": 3,
+    "K": 3,
+    "M": 6,
+    "mn": 6,
+    "B": 9,
+    "bn": 9,
+    "T": 12,
+    "tn": 12,
 }
-_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?:(?<![A-Za-z])(?![克米瓦卡])|(?![A-Za-z]))")
+# The k of kg and the 千 of 千克 belong to the unit.
+_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?!(?<=[A-Za-z])[A-Za-z]|(?<=千)[克米瓦卡])")
 _CURRENCY = (
     r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0]|USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|SGD|KRW|TWD|kr\.?|zł|Kč|[美港欧日]?元"
 )
@@ -71,7 +96,7 @@ def storable(value: Decimal | float) -> Number | None:
     """Whole numbers become `int`, so that 45.0 and 45 are written alike, as far as 64 bits hold them."""
     if not math.isfinite(value):
         return None
-    return int(value) if abs(value) < 2**63 and value == int(value) else float(value)
+    return int(value) if -(2**63) < value < 2**63 and value == int(value) else float(value)
 
 
 def _normalised(text: str) -> str:

@@ -16,6 +16,8 @@ from monitor.wording import unknown
 
 Fields = dict[str, Scalar]
 
+_PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
 
 def compare_entries(
     spec: Items,
@@ -75,10 +77,11 @@ class _Comparison:
     def see(self, entry: Entry, before: Remembered | None) -> None:
         now = self._carried_over(entry, before)
         moved = self._moved(before.fields, now.fields) if before else []
+        key_fields = self._spec.key_fields(now.fields)
         self._changes.points += [
             Point(entry.key, name, value)
             for name, value in now.fields.items()
-            if is_number(value) and as_text(value) != entry.key and (not before or before.fields.get(name) != value)
+            if is_number(value) and name not in key_fields and (not before or before.fields.get(name) != value)
         ]
         subject = Subject(entry.fields, before, frozenset(moved), self._variables)
         if self._baseline:
@@ -86,7 +89,7 @@ class _Comparison:
         elif before is None or (not before.present and "removed" in self._spec.report):
             now = self._arrive(entry, replace(subject, before=None), now)
         else:
-            now = self._update(entry, subject, before, now, [name for name in moved if self._spec.watches(name)])
+            now = self._update(entry, subject, before, now, self._news(before.fields, now.fields, moved))
         if now != before:
             self._changes.remember[entry.key] = now
 
@@ -135,6 +138,16 @@ class _Comparison:
         """A field that only one side has is news if the source names the fields, and an edit if the job does."""
         names = new | old if self._spec.field_names() is None else [name for name in new if name in old]
         return [name for name in names if not _same(old.get(name), new.get(name))]
+
+    def _news(self, old: Fields, new: Fields, moved: list[str]) -> list[str]:
+        news = []
+        for name in filter(self._spec.watches, moved):
+            was, now = old.get(name), new.get(name)
+            if as_text(was).translate(_PLAIN_QUOTES) == as_text(now).translate(_PLAIN_QUOTES):
+                self._changes.held_back.append(HeldBack("typography", as_text(was), as_text(now)))
+            else:
+                news.append(name)
+        return news
 
     def _withholding(self, kind: str, outcome: Outcome) -> str | None:
         if kind not in self._spec.report:

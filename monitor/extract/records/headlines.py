@@ -10,6 +10,7 @@ from monitor.extract.html_text import html_lines
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
 
+HEADLINE_WIDTH = 22
 HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"

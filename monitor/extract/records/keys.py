@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from monitor.errors import ExtractError
 from monitor.extract.records.entry import Entry, Scalar, as_text
 from monitor.hashing import fingerprint
 from monitor.wording import counted, shorten, unknown
 
-_IDENTIFYING = ("id|guid|key", "code|symbol|ticker|isin|sku|.*代码", "link|url", "name|title|.*名称|.*标题")
+_IDENTIFYING = [
+    re.compile(names, re.IGNORECASE)
+    for names in ("id|guid|key", "code|symbol|ticker|isin|sku|.*代码", "link|url", "name|title|.*名称|.*标题")
+]
 
 
 def likely_key(names: Collection[str]) -> tuple[str, ...]:
     """The field whose name says that it identifies an entry, if there is one."""
-    found = (name for pattern in _IDENTIFYING for name in names if re.fullmatch(pattern, name, re.IGNORECASE))
-    return tuple(found)[:1]
+    found = (name for pattern in _IDENTIFYING for name in names if pattern.fullmatch(name))
+    return tuple(islice(found, 1))
 
 
 def keyed(rows: Sequence[dict[str, Scalar]], key: Sequence[str], warnings: list[str]) -> list[Entry]:

@@ -9,23 +9,23 @@ from collections import Counter
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from statistics import median
 
 from lxml import etree
 
+from monitor.errors import ExtractError
 from monitor.extract.links import base_of, canonical_link
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
 from monitor.extract.records.entry import Entry
-from monitor.extract.records.headlines import DATE, HEADINGS, Headline, title_of, width
+from monitor.extract.records.furniture import sort_by_region
+from monitor.extract.records.headlines import DATE, HEADINGS, HEADLINE_WIDTH, Headline, title_of, width
 from monitor.extract.records.limits import check_count
 
-_HEADLINE_WIDTH = 22
-_FURNITURE_ROLES = ("navigation", "contentinfo", "banner", "complementary", "menu", "dialog")
-_FURNITURE_NAME = re.compile(
-    r"(?<![a-z])(?:(?:sub|top|main|site)?(?:nav|menu)(?:bar|igation)?|foot(?:er)?|breadcrumbs?|pager|pagination|"
-    r"copyright|sidebar|ads?|advert\w*|sponsored|promo|cookies?|consent|friend_?links?)(?![a-z])"
-)
+_MAX_LEVELS = 1_000_000
+_MENU_WIDTH = 16
+_LONG_SIDEBAR = 12
 
 
 @dataclass
@@ -47,16 +47,21 @@ class _List:
 
     @property
     def reads_like_news(self) -> bool:
-        if median(map(width, self.titles)) < _HEADLINE_WIDTH:
+        if median(map(width, self.titles)) < HEADLINE_WIDTH:
             return False
         return len(self.titles) >= 3 or self.is_dated or _is_featured(self.headlines[0].anchor)
 
 
-def read_list(roots: list[Element], url: str) -> list[Entry]:
+def read_list(roots: list[Element], url: str, *, selected: bool) -> list[Entry]:
+    """In a part of the page that the job has `selected`, even one link is a list."""
+    base = base_of(roots[0], url) if roots else url
     headlines: list[Headline] = []
     for root in roots:
-        headlines += _headlines(deepcopy(root), base_of(root, url), canonical_link(url, url))  # titles are cut in place
-    chosen = [headline for each in _chosen(_lists(_outside_furniture(headlines))) for headline in each.headlines]
+        headlines += _headlines(deepcopy(root), base, canonical_link(url, url))  # titles are cut in place
+    content, aside = sort_by_region(headlines)
+    chosen = [headline for each in _chosen(_lists(content), _lists(aside)) for headline in each.headlines]
+    if selected and not chosen:
+        chosen = [headline for headline in content if headline.link]
     # A page may link one story twice. The heaviest list names it.
     titles = {headline.link: headline.title for headline in reversed(chosen)}
     anchors = {headline.anchor for headline in chosen}
@@ -72,6 +77,7 @@ def read_list(roots: list[Element], url: str) -> list[Entry]:
 def _headlines(root: Element, base: str, own_link: str | None) -> list[Headline]:
     anchors = list(root.iter("a"))
     check_count(len(anchors), "links")
+    _check_depth(anchors)
     found = []
     for anchor in anchors:
         href = anchor.get("href", "").strip()
@@ -83,54 +89,42 @@ def _headlines(root: Element, base: str, own_link: str | None) -> list[Headline]
     return found
 
 
-def _outside_furniture(headlines: list[Headline]) -> list[Headline]:
-    """Leave out menus, footers and sidebars. A wrapper named `has-sidebar` that holds most of the page is none."""
-    held: Counter[Element] = Counter()
-    for anchor, title, _ in headlines:
-        if (size := width(title)) >= _HEADLINE_WIDTH:
-            held.update(dict.fromkeys(anchor.iterancestors(), size))
-    most = 0.7 * max(held.values(), default=0)
-    around = {element for headline in headlines for element in headline.anchor.iterancestors()}
-    furniture = {
-        element
-        for element in around
-        if element.getparent() is not None
-        and (
-            _is_landmark(element)
-            or (_has_furniture_name(element) and not _holds_content(element, held[element] > most))
-        )
-    }
-    return [headline for headline in headlines if furniture.isdisjoint(headline.anchor.iterancestors())]
-
-
-def _is_landmark(element: Element) -> bool:
-    if element.tag == "header":
-        return next(element.iterancestors("article", "li", "section", "main"), None) is None
-    return element.tag in ("nav", "footer", "aside", "template") or element.get("role") in _FURNITURE_ROLES
-
-
-def _has_furniture_name(element: Element) -> bool:
-    names = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", f"{element.get('class', '')} {element.get('id', '')}")
-    return _FURNITURE_NAME.search(names.lower()) is not None
-
-
-def _holds_content(element: Element, holds_most: bool) -> bool:
-    is_wrapper = element.tag in ("body", "main") or element.find(".//main") is not None
-    return is_wrapper or (holds_most and "foot" not in f"{element.get('class')} {element.get('id')}".lower())
+def _check_depth(anchors: list[Element]) -> None:
+    """The work grows with the number of links times their depth."""
+    levels = (None for anchor in anchors for _ in anchor.iterancestors())
+    if sum(1 for _ in islice(levels, _MAX_LEVELS)) == _MAX_LEVELS:
+        raise ExtractError("the page has too many links, too deeply nested, to find its list; give the job a `select`")
 
 
 def _lists(headlines: list[Headline]) -> list[_List]:
     by_place: dict[tuple[object, ...], list[Headline]] = {}
     for headline in headlines:
         by_place.setdefault(_place(headline.anchor), []).append(headline)
-    lists = []
-    for members in by_place.values():
-        shared = Counter(element for member in members for element in member.anchor.iterancestors())
-        dated = [member for member in members if _has_date(member.anchor, shared, alone=len(members) == 1)]
-        # Script links are buttons, except in the rows of a dated list.
-        kept = _List(members, len(dated))
-        lists.append(kept if kept.is_dated else _List([member for member in members if member.link]))
-    return [each for each in lists if each.headlines]
+    return [each for each in map(_as_list, by_place.values()) if each.headlines]
+
+
+def _as_list(members: list[Headline]) -> _List:
+    shared = Counter(element for member in members for element in member.anchor.iterancestors())
+    dated = {member for member in members if _has_date(member.anchor, shared, alone=len(members) == 1)}
+    kept = _without_menus(members, shared, dated)
+    whole = _List(kept, len(dated))
+    # Script links are buttons, except in the rows of a dated list.
+    return whole if whole.is_dated else _List([member for member in kept if member.link])
+
+
+def _without_menus(members: list[Headline], shared: Counter[Element], dated: set[Headline]) -> list[Headline]:
+    """A row of tabs may stand as deep in the tree as the list below it. Its labels are all short."""
+    blocks: dict[Element | None, list[Headline]] = {}
+    for member in members:
+        block = next((above for above in member.anchor.iterancestors() if shared[above] > 2), None)
+        blocks.setdefault(block, []).append(member)
+    kept = [
+        member
+        for block in blocks.values()
+        if not dated.isdisjoint(block) or any(width(member.title) > _MENU_WIDTH for member in block)
+        for member in block
+    ]
+    return kept or members
 
 
 def _place(anchor: Element) -> tuple[object, ...]:
@@ -159,13 +153,15 @@ def _is_featured(anchor: Element) -> bool:
     return around is not None or next(anchor.iterdescendants(*HEADINGS[1:]), None) is not None
 
 
-def _chosen(lists: list[_List]) -> list[_List]:
+def _chosen(lists: list[_List], aside: list[_List]) -> list[_List]:
     """Heaviest first. A page led by a dated list is about that list; a front page is about all its headlines."""
     lists = sorted(lists, key=lambda each: -each.weight)
     news = [each for each in lists if each.reads_like_news]
     main = next((each for each in lists if each.reads_like_news or each.is_dated or len(each.titles) >= 3), None)
+    # A few teasers in a sidebar rotate, but a long one is a news ticker.
+    news += [each for each in aside if each.reads_like_news and len(each.titles) >= _LONG_SIDEBAR]
     if main is None:
-        return [each for each in lists if len(each.titles) == 2 and _is_row(each.headlines[0].anchor)][:1]
+        return news or [each for each in lists if len(each.titles) == 2 and _is_row(each.headlines[0].anchor)][:1]
     if main.is_dated:
         return [main, *(each for each in news if each is not main and (each.is_dated or each.weight > main.weight / 4))]
     return [main, *(each for each in news if each is not main)]

@@ -25,6 +25,7 @@ class Parsed(NamedTuple):
     kind: str
     expression: str
     attribute: str | None = None
+    as_text: bool = False
 
 
 @lru_cache(maxsize=4096)
@@ -33,7 +34,7 @@ def parse_selector(selector: str) -> Parsed:
     if kind not in _KINDS or not expression:
         kind, expression = _kind_by_shape(selector), selector
     if kind == "css" and (value := _CSS_VALUE.search(expression)):
-        return Parsed(kind, expression[: value.start()].strip(), value[1])
+        return Parsed(kind, expression[: value.start()].strip(), value[1], as_text=not value[1])
     return Parsed(kind, expression if kind == "regex" else expression.strip())
 
 
@@ -46,7 +47,7 @@ def _kind_by_shape(selector: str) -> str:
 
 
 def check_selector(selector: str) -> str:
-    kind, expression, _ = parse_selector(selector)
+    kind, expression, *_ = parse_selector(selector)
     if not selector.strip():
         raise ValueError("this cannot be empty")
     if kind == "regex":
@@ -93,7 +94,7 @@ class Scope:
 
     def find(self, selector: str) -> list[Any]:
         """Elements, JSON values or text. A pattern gives its first group, if it has one."""
-        kind, expression, attribute = parse_selector(selector)
+        kind, expression, attribute, only_text = parse_selector(selector)
         if kind == "jsonpath":
             return [match for value in self._values for match in selectors.find_jsonpath(value, expression)]
         if kind == "regex":
@@ -101,6 +102,8 @@ class Scope:
         find = selectors.find_css if kind == "css" else selectors.find_xpath
         roots, xml = self.nodes.elements, self.nodes.kind == "xml"
         found = [match for root in roots for match in find(root, expression, xml=xml)] if expression else list(roots)
+        if only_text:
+            return list(map(text_of, found))
         return attribute_values(found, attribute) if attribute else found
 
     def matches(self, pattern: str) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from monitor.errors import NoMatchError
-from monitor.extract.document import Document
+from monitor.extract.document import Document, Source
 from monitor.extract.records.entry import Entry, Extracted
 from monitor.extract.records.feeds import read_json_feed, read_xml_feed
 from monitor.extract.records.lists import read_list
@@ -18,6 +18,10 @@ def read_entries(
     spec: Items, document: Document, *, url: str, timezone: str = "UTC", variables: Mapping[str, str] | None = None
 ) -> Extracted:
     """Entries in the document's order, each with its own key. Raises ExtractError, and NoMatchError if it has none."""
+    if isinstance(document, Source) and not any(map(str.strip, document.parts)):
+        if document.selected and spec.allow_empty:
+            return Extracted(())
+        raise NoMatchError("the selected part of the reply is empty" if document.selected else "the reply is empty")
     context = Context(url, timezone, variables or {})
     entries, cause = _read(spec, document, context)
     if not entries and not spec.allow_empty:
@@ -37,5 +41,5 @@ def _read(spec: Items, document: Document, context: Context) -> tuple[list[Entry
         return read_json_feed(document.values(), context), "the feed has no entries"
     if document.kind == "xml":
         return read_xml_feed(document.nodes().elements, context), "the feed has no entries"
-    entries = read_list(document.nodes().elements, context.url)
+    entries = read_list(document.nodes().elements, context.url, selected=document.selected)
     return entries, "no list of links was found (a page that scripts fill in needs `render_js`, or its API's URL)"

@@ -32,7 +32,7 @@ def read_selected(spec: SelectedItems, document: Document, context: Context) -> 
 def _parts(spec: SelectedItems, scope: Scope) -> list[Any]:
     if spec.select is None:
         return [scope]
-    kind, expression, _ = parse_selector(spec.select)
+    kind, expression, *_ = parse_selector(spec.select)
     if kind == "regex":
         groups = {name: number for name, number in (spec.groups() or {}).items() if spec.fields or not name.isdigit()}
         return [{name: match[number] for name, number in groups.items()} for match in scope.matches(expression)]
@@ -99,7 +99,7 @@ def _scope_of(part: Any, whole: Scope) -> Scope:
 
 def _pick(field: ItemField, part: Any, scope: Scope) -> Any:
     selector = field.select or ""
-    kind, expression, _ = parse_selector(selector)
+    kind, expression, *_ = parse_selector(selector)
     if kind == "css" and isinstance(part, dict):
         return part.get(selector, ABSENT)
     if kind == "css" and isinstance(part, list):

@@ -1,11 +1,13 @@
 """The job key `items`."""
 
+from collections.abc import Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, SerializeAsAny, ValidationInfo, model_validator
 
 from monitor.extract.numbers import DecimalMark
 from monitor.extract.patterns import compiled
+from monitor.extract.records.keys import likely_key
 from monitor.extract.records.picking import Selector, check_selector, parse_selector, spelled_out
 from monitor.fields import Many, Name, Text
 from monitor.model import Location, Model, mistakes
@@ -71,6 +73,10 @@ class Items(Model):
         """Whether another value in this field makes the entry a changed one."""
         return True
 
+    def key_fields(self, names: Collection[str]) -> tuple[str, ...]:
+        """Which of these fields identify an entry, as far as their names tell."""
+        return ()
+
     def may_be_missing(self, name: str) -> bool:
         """Whether the job declares values of this field that mean there is none."""
         return False
@@ -115,6 +121,9 @@ class KeyedItems(Items):
     def watches(self, name: str) -> bool:
         return name not in self.ignore
 
+    def key_fields(self, names: Collection[str]) -> tuple[str, ...]:
+        return self.key or likely_key(names)
+
     def may_be_missing(self, name: str) -> bool:
         return name in self.fields and bool(self.fields[name].missing)
 
@@ -151,7 +160,7 @@ class SelectedItems(KeyedItems):
 
     def groups(self) -> dict[str, int] | None:
         """The groups of `select` by name and by number, if it is a pattern."""
-        kind, expression, _ = parse_selector(self.select or "")
+        kind, expression, *_ = parse_selector(self.select or "")
         if kind != "regex":
             return None
         pattern = compiled(expression)

@@ -88,7 +88,7 @@ def _first_column(names: list[str]) -> tuple[str, ...]:
 def _column_named(wanted: str, names: list[str]) -> str:
     alike = (name for name in names if "".join(name.casefold().split()) == "".join(wanted.casefold().split()))
     if (name := wanted if wanted in names else next(alike, None)) is None:
-        raise ExtractError(f"the table has an {unknown('column', wanted, names)}".replace("an unknown", "no", 1))
+        raise ExtractError(f"the job names an {unknown('column', wanted, names)}")
     return name
 
 

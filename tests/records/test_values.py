@@ -1,0 +1,126 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from monitor.extract.dates import parse_date
+from monitor.extract.links import canonical_link
+from monitor.extract.numbers import decimal_mark_of, is_number, parse_number
+
+NUMBERS = {
+    "1,299.00": 1299,
+    "1.299,00 €": 1299,
+    "1 299,00": 1299,
+    "１２９９元": 1299,
+    "1.2万": 12000,
+    "(3.5)": -3.5,
+    "1.299": 1.299,
+    "1,299": 1299,
+    "0,299": 0.299,
+    "12,5": 12.5,
+    "1.299.000": 1299000,
+    "1'299.50": 1299.5,
+    "12,34,567": 1234567,
+    "−5%": -5,
+    "+5%": 5,
+    "(+3%)": 3,
+    "-$5": -5,
+    "$-5": -5,
+    "▼0.4": -0.4,
+    "3.5-": -3.5,
+    "3.1万亿": 3.1e12,
+    "1.15亿元": 115000000,
+    "$2.5bn": 2.5e9,
+    "5 kg": 5,
+    "5千克": 5,
+    "80 m²": 80,
+    ".5": 0.5,
+    "Rs.499": 499,
+    "1e3": 1000,
+    "49,-": 49,
+    "Price: 18.": 18,
+    **dict.fromkeys(["", "--", "10-20", "2026-03-02", "1.2.3", "was 20, now 18", "1e999", "9" * 5000]),
+}
+
+
+@pytest.mark.parametrize("text", NUMBERS, ids=lambda text: text[:20])
+def test_numbers_as_sites_write_them(text):
+    assert parse_number(text) == NUMBERS[text]
+
+
+def test_the_decimal_mark_can_be_given_or_learnt():
+    assert (parse_number("1.299", ","), parse_number("1,299", ",")) == (1299, 1.299)
+    assert decimal_mark_of(["1.299", "12,50"]) == ","
+    assert decimal_mark_of(["1.299"]) is None
+
+
+@given(
+    st.integers(-(10**13), 10**13),
+    st.sampled_from([",.", ".,", " ,", "\u202f,", "'."]),
+    st.sampled_from(["{}", "{} €", "¥{}", "{}元", "{}%"]),
+    st.booleans(),
+)
+def test_any_amount_in_any_convention_is_read_back(cents, marks, form, full_width):
+    amount = Decimal(cents) / 100
+    text = f"{amount:,.2f}".translate(str.maketrans(",.", marks))
+    if full_width:
+        text = text.translate(str.maketrans("0123456789", "０１２３４５６７８９"))
+    assert parse_number(form.format(text), strict=True) == float(amount)
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False))
+def test_any_float_is_read_back(number):
+    assert float(parse_number(repr(number))) == pytest.approx(number, rel=1e-15, abs=0)
+
+
+@given(st.text("0123456789.,' -+()eE万%٣①²") | st.text())
+def test_any_text_gives_a_number_or_nothing(text):
+    number = parse_number(text)
+    assert number is None or is_number(number)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((text, "2026-03-02") for text in ("2026/3/2", "20260302", "2026年3月2日", "2.3.2026", "March 2, 2026")),
+        *((text, "2026-03-02") for text in ("[2026-03-02]", "发布时间：2026-03-02")),
+        *(
+            (text, "2026-03-02T17:30:00+08:00")
+            for text in (
+                *("1772443800", "1772443800000", "/Date(1772443800000)/", "2026-03-02T09:30:00.000Z"),
+                *("Mon, 02 Mar 2026 04:30:00 EST", "Mon, 02 Mar 2026 17:30:00 CST", "2 Mar 2026 17:30 GMT+0800"),
+                *("2026年3月2日 下午5:30", "20260302173000", "2026-03-02 17:30"),
+            )
+        ),
+    ],
+)
+def test_dates(text, expected):
+    assert parse_date(text, "Asia/Shanghai") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("01/02/2026", "give a `format`"), ("March 2", "lacks"), ("3 hours ago", "not a date")]
+)
+def test_a_date_is_never_guessed(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_date(text, "UTC")
+
+
+def test_a_format_settles_a_date():
+    assert parse_date("01/02/2026", "UTC", "%d/%m/%Y") == "2026-02-01"
+
+
+@pytest.mark.parametrize(
+    ("href", "expected"),
+    [
+        ("a?utm_source=x&z=1&b=%2F&spm=2#top", "https://example.com/news/a?z=1&b=%2F"),
+        ("HTTP://Example.COM:80", "http://example.com/"),
+        ("//example.org/a;jsessionid=1F?from=3", "https://example.org/a?from=3"),
+        ("/#/notice/7", "https://example.com/#/notice/7"),
+        ("../公告", "https://example.com/%E5%85%AC%E5%91%8A"),
+        *((href, None) for href in ("javascript:go(1)", "mailto:a@example.com", "http://[bad", "")),
+    ],
+)
+def test_links(href, expected):
+    assert canonical_link(href, "https://example.com/news/") == expected
