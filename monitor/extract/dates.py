@@ -2,10 +2,13 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
 _EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}(?:\.\d+)?|\d{12,13}|\d{16})(?:(?:[-+]\d{4})?\)/)?")
+_RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?")
 _CHINESE_DAY = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]?(?: ?\(?(?:星期|周).\)?)?")
 _CHINESE_TIME = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
@@ -63,6 +66,9 @@ def _by_shape(text: str, local: ZoneInfo) -> tuple[datetime, bool]:
         while seconds >= 1e11:
             seconds /= 1000
         return datetime.fromtimestamp(seconds, UTC), True
+    if _RFC_822.fullmatch(text):  # most feeds; many times faster than dateutil
+        with suppress(ValueError):
+            return parsedate_to_datetime(text.replace("-0000", "+0000")), True
     text = _westernised(text)
     try:
         return datetime.fromisoformat(text), bool(_HAS_TIME.search(text))

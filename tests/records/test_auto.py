@@ -151,3 +151,20 @@ def test_a_long_sidebar_beside_a_front_page_is_a_ticker():
 def test_many_deeply_nested_links_fail():
     with pytest.raises(ExtractError, match="too deeply nested"):
         read("auto", "<div>" * 1500 + links("a", 1000))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        '<li><a href="/topic{n}">[国内]</a><a href="/{n}">{title}</a><span>2026-03-02</span></li>',
+        '<tr><td><a href="/firm{n}">Example Holdings Limited {n}</a><td><a href="/{n}">{title}</a><td>2026-03-02</tr>',
+        '<article><h3>{title}</h3><p>A teaser. <a href="/{n}">Read more »</a></p></article>',
+    ],
+    ids=["category", "issuer", "read more"],
+)
+def test_a_row_is_one_entry(row):
+    titles = [f"Results of the general meeting number {n}" for n in range(4)]
+    body = "".join(row.format(n=n, title=title) for n, title in enumerate(titles))
+    assert rows("auto", f"<html><div>{body}</div>") == [
+        {"title": title, "link": f"https://example.com/{n}"} for n, title in enumerate(titles)
+    ]

@@ -62,3 +62,10 @@ def test_variants():
 def test_a_page_without_an_offer_fails():
     with pytest.raises(NoMatchError, match="declares no price"):
         read("product", "<html><p>Only 45.50 today</p>")
+
+
+@pytest.mark.parametrize(
+    "nested", ['<div itemscope itemprop="a b c d">' * 30, '<div itemprop="name">x' * 1900], ids=["names", "open"]
+)
+def test_deeply_nested_markup_does_not_hide_the_price(nested):
+    assert rows("product", MICRODATA + nested)[0]["price"] == 45.5

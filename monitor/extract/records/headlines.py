@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 from lxml import etree
@@ -11,6 +12,7 @@ from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
 
 HEADLINE_WIDTH = 22
+_LARGEST_CARD = 20
 HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
@@ -30,6 +32,11 @@ _DETAIL = re.compile(
 )
 _TRAILING_AGE = re.compile(rf"[ (\[（·|-]+(?:{_AGE})[)\]）]?$", re.IGNORECASE)
 _TITLE_CLASS = re.compile(r"(?<!sub)(?<!sub-)(?:title|headline)\b", re.IGNORECASE)
+_INVITATION = re.compile(
+    r"(?:(?:read|learn|view) (?:more|article|release)|continue reading|details|download|pdf"
+    r"|(?:查看)?详情|阅读全文|下载)\W*",
+    re.IGNORECASE,
+)
 _ELLIPSIS = re.compile(r"(?:\.{2,}|…+)$")
 
 
@@ -47,10 +54,22 @@ def width(text: str) -> int:
 def title_of(anchor: Element) -> str:
     """The link's words without the date, age, counter or teaser that a card also holds, and not cut short."""
     shown = _TRAILING_AGE.sub("", _shown_title(anchor)).lstrip("•·» ")
+    if _INVITATION.fullmatch(shown) and (heading := _heading_beside(anchor)):
+        return heading
     full = one_line(anchor.get("title") or "")
     if not shown:
         return full or one_line(anchor.get("aria-label") or "")
     return full if _ELLIPSIS.search(shown) and full.startswith(shown[:4]) else shown
+
+
+def _heading_beside(anchor: Element) -> str:
+    """The heading of a card whose only link says "Read more"."""
+    for card in islice(anchor.iterancestors(), 3):
+        if len(card) > _LARGEST_CARD or len(list(islice(card.iter("a"), 2))) > 1:
+            break
+        if (heading := next(card.iter(*HEADINGS), None)) is not None:
+            return " ".join(line.text for line in html_lines(heading))
+    return ""
 
 
 def _shown_title(anchor: Element) -> str:

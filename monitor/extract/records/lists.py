@@ -24,6 +24,8 @@ from monitor.extract.records.headlines import DATE, HEADINGS, HEADLINE_WIDTH, He
 from monitor.extract.records.limits import check_count
 
 _MAX_LEVELS = 1_000_000
+_MAX_COLUMNS = 30
+_LABEL_WIDTH = 10
 _MENU_WIDTH = 16
 _LONG_SIDEBAR = 12
 
@@ -36,6 +38,10 @@ class _List:
     @cached_property
     def titles(self) -> set[str]:
         return {headline.title for headline in self.headlines}
+
+    @cached_property
+    def rows(self) -> set[Element]:
+        return {row for headline in self.headlines if (row := _row_of(headline.anchor)) is not None}
 
     @property
     def is_dated(self) -> bool:
@@ -103,7 +109,14 @@ def _lists(headlines: list[Headline]) -> list[_List]:
     return [each for each in map(_as_list, by_place.values()) if each.headlines]
 
 
+def _without_labels(members: list[Headline]) -> list[Headline]:
+    """A row may link its category or a download beside its headline."""
+    rows = {_row_of(member.anchor) for member in members if width(member.title) >= HEADLINE_WIDTH} - {None}
+    return [member for member in members if width(member.title) > _LABEL_WIDTH or _row_of(member.anchor) not in rows]
+
+
 def _as_list(members: list[Headline]) -> _List:
+    members = _without_labels(members)
     shared = Counter(element for member in members for element in member.anchor.iterancestors())
     dated = {member for member in members if _has_date(member.anchor, shared, alone=len(members) == 1)}
     kept = _without_menus(members, shared, dated)
@@ -130,7 +143,7 @@ def _without_menus(members: list[Headline], shared: Counter[Element], dated: set
 def _place(anchor: Element) -> tuple[object, ...]:
     """The tags above the link, apart from emphasis, and the cell that it stands in."""
     cell = next(anchor.iterancestors("td"), None)
-    column = 0 if cell is None else sum(1 for _ in cell.itersiblings("td", preceding=True))
+    column = 0 if cell is None else sum(1 for _ in islice(cell.itersiblings("td", preceding=True), _MAX_COLUMNS))
     tags = (above.tag for above in anchor.iterancestors() if above.tag not in ("b", "strong", "font", "em"))
     return (column, *tags)
 
@@ -161,11 +174,13 @@ def _chosen(lists: list[_List], aside: list[_List]) -> list[_List]:
     # A few teasers in a sidebar rotate, but a long one is a news ticker.
     news += [each for each in aside if each.reads_like_news and len(each.titles) >= _LONG_SIDEBAR]
     if main is None:
-        return news or [each for each in lists if len(each.titles) == 2 and _is_row(each.headlines[0].anchor)][:1]
+        return news or [each for each in lists if len(each.titles) == 2 and each.rows][:1]
     if main.is_dated:
+        if len(main.rows) == len(main.headlines):  # other links in its rows, such as the issuer's, are no entries
+            news = [each for each in news if main.rows.isdisjoint(each.rows)]
         return [main, *(each for each in news if each is not main and (each.is_dated or each.weight > main.weight / 4))]
     return [main, *(each for each in news if each is not main)]
 
 
-def _is_row(anchor: Element) -> bool:
-    return next(anchor.iterancestors("li", "tr", "article"), None) is not None
+def _row_of(anchor: Element) -> Element | None:
+    return next(anchor.iterancestors("li", "tr", "article"), None)

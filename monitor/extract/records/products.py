@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -21,6 +22,8 @@ from monitor.extract.records.spec import ProductItems
 Thing = dict[str, Any]
 
 _MAX_DEPTH = 40
+_MAX_VALUE_ELEMENTS = 50
+_READ_PROPERTIES = {"name", "sku", "url", "price", "lowprice", "pricetype", "pricecurrency", "currency", "availability"}
 _AVAILABLE = re.compile(r"instock|instoreonly|onlineonly|limitedavailability|madetoorder|^available")
 _UNAVAILABLE = re.compile(r"outofstock|soldout|discontinued|backorder|preorder|presale|reserved|unavailable|^oos$")
 _OTHER_PRODUCTS = ("isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "itemlistelement", "review")
@@ -88,15 +91,26 @@ def _marked_up(root: Element, property_name: str, scope_name: str, type_name: st
         names = element.get(property_name, "").split()
         if scope_name in element.attrib:
             value: Any = things.setdefault(element, {"@type": element.get(type_name, "")})
-        elif names:
-            value = element.get("content") or element.get("href") or text_of(element)
+        elif not _READ_PROPERTIES.isdisjoint(_local(name).lower() for name in names):
+            value = element.get("content") or element.get("href") or _short_text(element)
         else:
             continue
         owner = next((things[above] for above in element.iterancestors() if above in things), page)
-        for name in names or ["@graph"]:
-            if name != "@type":
-                owner.setdefault(name if name.startswith(("og:", "product:")) else _local(name), []).append(value)
+        # An object is filed under one name only, or nested ones would be visited exponentially often.
+        for name in [_main_name(names)] if isinstance(value, dict) else names:
+            if not name.startswith(("og:", "product:")):
+                owner.setdefault(_local(name).replace("@", ""), []).append(value)
     return page
+
+
+def _main_name(names: list[str]) -> str:
+    return "offers" if "offers" in names else next(iter(names), "graph")
+
+
+def _short_text(element: Element) -> str:
+    """An element left open may hold the rest of the page."""
+    is_small = sum(1 for _ in islice(element.iter(), _MAX_VALUE_ELEMENTS)) < _MAX_VALUE_ELEMENTS
+    return text_of(element if is_small else element.text)
 
 
 def _open_graph(root: Element) -> Thing:
