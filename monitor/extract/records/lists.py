@@ -110,8 +110,9 @@ def _lists(headlines: list[Headline]) -> list[_List]:
 
 
 def _without_labels(members: list[Headline]) -> list[Headline]:
-    """A row may link its category or a download beside its headline."""
-    rows = {_row_of(member.anchor) for member in members if width(member.title) >= HEADLINE_WIDTH} - {None}
+    """A dated row may link its category beside its headline. Elsewhere, a short link may be a second headline."""
+    rows = {_row_of(member.anchor) for member in members if width(member.title) >= HEADLINE_WIDTH}
+    rows = {row for row in rows if row is not None and DATE.search(" ".join(row.itertext()))}
     return [member for member in members if width(member.title) > _LABEL_WIDTH or _row_of(member.anchor) not in rows]
 
 
