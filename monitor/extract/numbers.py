@@ -45,7 +45,8 @@ _POWERS = {
     "T": 12,
     "tn": 12,
 }
-_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?:(?<![A-Za-z])(?![克米瓦卡])|(?![A-Za-z]))")
+# The k of kg and the 千 of 千克 belong to the unit.
+_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?!(?<=[A-Za-z])[A-Za-z]|(?<=千)[克米瓦卡])")
 _CURRENCY = (
     r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0]|USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|SGD|KRW|TWD|kr\.?|zł|Kč|[美港欧日]?元"
 )
@@ -95,7 +96,7 @@ def storable(value: Decimal | float) -> Number | None:
     """Whole numbers become `int`, so that 45.0 and 45 are written alike, as far as 64 bits hold them."""
     if not math.isfinite(value):
         return None
-    return int(value) if abs(value) < 2**63 and value == int(value) else float(value)
+    return int(value) if -(2**63) < value < 2**63 and value == int(value) else float(value)
 
 
 def _normalised(text: str) -> str:
