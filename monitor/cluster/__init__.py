@@ -1,0 +1,1 @@
+"""What several nodes share, and what very large crawls need."""
