@@ -1,0 +1,45 @@
+"""The links on a page."""
+
+import re
+from urllib.parse import urljoin
+
+from monitor.extract.cleaning import open_document
+from monitor.extract.content import Reply
+from monitor.extract.parsing import Element, parse_html
+from monitor.extract.plain_text import one_line
+from monitor.fields import check_http_url
+
+MAX_URL_LENGTH = 8192
+_LONGEST_ANCHOR = 300
+_IGNORED_IN_URLS = re.compile(r"[\t\r\n]")
+
+
+def page_links(reply: Reply, encoding: str | None = None) -> list[tuple[str, str]]:
+    """Each (absolute URL, anchor text) once, in page order, without fragments. Only HTML has links."""
+    document = open_document(reply, encoding)
+    if document is None or document.kind != "html":
+        return []
+    root = parse_html(document.sources()[0])
+    declared = root.find(".//base[@href]")
+    base = (declared is not None and absolute_url(declared.get("href", ""), reply.url)) or reply.url
+    texts: dict[str, dict[str, None]] = {}
+    for link in root.iter("a", "area", "frame", "iframe"):
+        address = link.get("src" if link.tag in ("frame", "iframe") else "href")
+        if address is not None and (url := absolute_url(address, base)):
+            # A picture, a headline and a "Breaking" badge often lead to one page, and the words of each count.
+            texts.setdefault(url, {})[_anchor_text(link)] = None
+    return [(url, one_line(" ".join(parts))[:_LONGEST_ANCHOR]) for url, parts in texts.items()]
+
+
+def absolute_url(address: str, base: str) -> str | None:
+    """None unless it is a valid http or https URL."""
+    try:
+        url = check_http_url(urljoin(base, _IGNORED_IN_URLS.sub("", address).strip()).partition("#")[0])
+    except ValueError:
+        return None
+    return url if len(url) <= MAX_URL_LENGTH else None
+
+
+def _anchor_text(link: Element) -> str:
+    labels = (each.get(name, "") for each in link.iter() for name in ("title", "aria-label", "alt"))
+    return one_line("".join(link.itertext())) or next(filter(None, map(one_line, labels)), "")
