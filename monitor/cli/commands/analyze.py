@@ -1,0 +1,71 @@
+"""`pagewarden analyze`"""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+from rich.text import Text
+
+from monitor.analysis import ANALYZERS, DEFAULT_ANALYZER, Analysis, Analyzer, Entities
+from monitor.cli.output import complain, out
+from monitor.errors import UsageError
+from monitor.extract.decoding import decode
+from monitor.extract.plain_text import one_line
+
+_STYLES = {"positive": "bold green", "neutral": "bold", "negative": "bold red"}
+
+
+def analyze(
+    entity: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[=ALIAS,...]", help="A company to look for, with its aliases and codes. Repeatable."),
+    ] = None,
+    analyzer: Annotated[str, typer.Option(metavar="NAME", help="An installed analyzer.")] = DEFAULT_ANALYZER,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each line.")] = False,
+) -> None:
+    """Show the keywords, summary and sentiment of each line of standard input."""
+    chosen, entities = _analyzer(analyzer), _entities(entity or [])
+    if sys.stdin.isatty():
+        complain("Type one text a line; end with Ctrl-D.", "dim")
+    # As bytes: only a line feed ends a line, and one in GBK or with a bad byte is answered like any other.
+    for line in sys.stdin.buffer:
+        text = one_line(decode(line.rstrip(b"\r\n")).text)
+        analysis = chosen.analyze("", text, entities)
+        if as_json:
+            sys.stdout.buffer.write(json.dumps(analysis.to_json(), ensure_ascii=False).encode(errors="replace") + b"\n")
+            sys.stdout.buffer.flush()  # a program may wait for each answer before it writes the next line
+        elif text:
+            _show(analysis)
+
+
+def _analyzer(name: str) -> Analyzer:
+    try:
+        return ANALYZERS.get(name)(type=name)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"the analyzer {name!r}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def _entities(options: list[str]) -> Entities:
+    pairs = (option.partition("=") for option in options)
+    listed = [{"name": name.strip(), "aliases": list(filter(None, aliases.split(",")))} for name, _, aliases in pairs]
+    try:
+        return TypeAdapter(Entities).validate_python(listed)
+    except ValidationError as error:
+        raise UsageError(f"--entity: {error.errors()[0]['msg']}") from None
+
+
+def _show(analysis: Analysis) -> None:
+    verdict = (f"{analysis.sentiment} {analysis.score:+.2f}", _STYLES[analysis.sentiment])
+    out.print(Text.assemble(verdict, "  ", one_line(analysis.summary)), soft_wrap=True)
+    for label, words in (
+        ("because", analysis.evidence),
+        ("keywords", analysis.keywords),
+        ("entities", analysis.entities),
+    ):
+        if words:
+            out.print(Text.assemble((f"  {label:<10}", "dim"), one_line(", ".join(words))), soft_wrap=True)
