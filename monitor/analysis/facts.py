@@ -11,7 +11,7 @@ _NUMBER = re.compile(
     r"(?:(?<![\w%])[-+−]|(?<=[^\x00-\x7f])[-+−])?[$¥€£₹]?\d+(?:[.,]\d+)*"
     r"(?: ?(?:%|[百千万亿]+|(?:per ?cent|thousand|[mb]illion|trillion|crore|lakh|bn|bps|[kmb])\b))?"
     r"(?: ?(?:[美港欧日]元|英镑|dollars|euros|yuan|pounds|yen))?"
-    r"|[〇零一二两三四五六七八九十百千万亿半]+(?=[成倍元股年月日名次期届季个家点%])|(?<=[第之])[一二三四五六七八九十百]+"
+    r"|[〇零一二两三四五六七八九十百千万亿半]{1,16}+(?=[成倍元股年月日名次期届季个家点%])|(?<=[第之])[一二三四五六七八九十百]+"
     r"|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
     r"|hundred|half|first|second|third|fourth|\w{3,6}day|january|february|march|april|june|july|august|\w{3,6}[mo]ber)\b",
     re.IGNORECASE,

@@ -10,6 +10,7 @@ _SIGNS = {Role.ASSET: 1, Role.UP: 1, Role.GOOD: 1, Role.BURDEN: -1, Role.DOWN: -
 _MEASURES = (Role.ASSET, Role.BURDEN)
 _MOVES = (Role.UP, Role.DOWN)
 _CLAUSE_WEIGHTS = {Role.PAUSE: 1.0, Role.BECAUSE: 0.5, Role.DESPITE: 0.3, Role.BUT: 1.5}
+_MOST_TERMS = 60  # of one sentence; more is a table or a list, and costs time by the square
 # In tokens, of which a Chinese word has about two.
 _REACH = 5
 _CHINESE_REACH = 12
@@ -37,7 +38,7 @@ def signals_in(sentence: str) -> list[Signal]:
     reach = _CHINESE_REACH if is_chinese else _REACH
     found: list[Signal] = []
     topic = None
-    for weight, clause in _clauses(terms_in(sentence)):
+    for weight, clause in _clauses(terms_in(sentence)[:_MOST_TERMS]):
         signals = _negated(_read(clause, topic, reach), clause, reach)
         # 净亏损2亿元，同比收窄: the later clause takes the earlier one's measure, and replaces its verdict.
         if topic and any(topic in signal.words for signal in signals):

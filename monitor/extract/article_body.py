@@ -60,13 +60,14 @@ def _best_lines(element: Element, title: str, shortest: int) -> list[str]:
 
 
 def _extract(element: Element, shortest: int, precise: bool) -> list[str]:
-    from lxml.html import document_fromstring
+    from lxml.html import HTMLParser, document_fromstring
     from trafilatura import extract
     from trafilatura.settings import Extractor
 
     options = Extractor(comments=False, precision=precise)
     options.min_extracted_size = shortest
-    tree = document_fromstring(etree.tostring(element, encoding="unicode", method="html", with_tail=False))
+    html = etree.tostring(element, encoding="unicode", method="html", with_tail=False)
+    tree = document_fromstring(html, HTMLParser(huge_tree=True))  # else text below 255 unclosed tags is lost
     return list(filter(None, map(one_line, (extract(tree, options=options) or "").splitlines())))
 
 

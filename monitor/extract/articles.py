@@ -12,7 +12,7 @@ from monitor.extract.pdf import is_pdf, read_pdf
 from monitor.extract.reflow import joined, printed_lines, reflowed
 from monitor.wording import shorten
 
-MAX_TAGS = 100_000
+MAX_TAGS = 50_000
 MAX_TEXT = 200_000  # characters; an article travels in events
 _LONGEST_TITLE = 300
 

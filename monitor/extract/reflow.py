@@ -13,6 +13,7 @@ _EDGE_LINES = 3
 
 _WIDE = f"{HAN}\u3001-\u30ff\uff01-\uff65"
 _SPACE_BY_CHINESE = re.compile(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])")
+_DOT_LEADER = re.compile(r" ?(?:[.·…] ?){4,}+")  # as long as the page is wide
 _SPACE_AFTER_DASH = re.compile(r"(?<=\w[-–/]) (?=\w)|(?<=—) | (?=—)")
 # Ligatures, and the radicals that some fonts give for the characters they look like.
 _GLYPH_VARIANTS = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5\uf900-\ufaff]")
@@ -22,7 +23,7 @@ _WORD = re.compile(r"[^\W\d]+")
 _COMPOUND = re.compile(r"(?<![^\W\d])(?=([^\W\d]++-[^\W\d]+))")
 _COMPOUND_PART = re.compile(
     "long|short|non|self|well|high|low|full|half|year|month|quarter|term|first|second|third|fourth|one|two|three"
-    "|based|owned|related|wholly|cross|forward|risk|tax|cash|time"
+    "|based|owned|related|wholly|cross|forward|off|risk|tax|cash|time"
 )
 _PAGE_NUMBER = re.compile(
     r"[-–—\s]*(?:page|p\.|第)?\s*(\d{1,4})\s*页?\s*(?:(?:of|/|[,，/]?\s*共)\s*\d{1,4}\s*页?)?[-–—\s]*", re.IGNORECASE
@@ -49,6 +50,7 @@ def joined(text: str) -> str:
     """Printed lines as one."""
     text = _GLYPH_VARIANTS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     text = one_line(_mend_words(_LINE_END_HYPHEN.sub("-\n", text)))
+    text = _DOT_LEADER.sub(" … ", text).strip()
     return _SPACE_AFTER_DASH.sub("", _SPACE_BY_CHINESE.sub("", text))
 
 

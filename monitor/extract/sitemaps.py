@@ -25,6 +25,7 @@ MAX_URLS = 50_000
 MAX_BYTES = 50 * 1024 * 1024
 # A tree takes far more memory than its text. This leaves each of 50,000 entries 20 elements with end tags.
 MAX_TAGS = 2_000_000
+MAX_AMPERSANDS = 1_000_000  # unescaped ones are mended one by one
 
 _ENTRY_START = re.compile(r"<(?:\w{1,32}:)?(?:url|sitemap)[\s>]")
 _LINE = re.compile(r"\S[^\r\n]*")
@@ -82,6 +83,8 @@ def _read_xml(text: str, base: str) -> Sitemap:
         raise ExtractError("the sitemap declares XML entities, which is refused")
     if text.count("<") > MAX_TAGS:
         raise ExtractError(f"the sitemap has more than {MAX_TAGS:,} XML tags")
+    if text.count("&") > MAX_AMPERSANDS:
+        raise ExtractError(f"the sitemap has more than {MAX_AMPERSANDS:,} ampersands")
     for count, _ in enumerate(_ENTRY_START.finditer(text), 1):
         _check_count(count)
     root = parse_xml(text)

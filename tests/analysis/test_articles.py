@@ -77,6 +77,10 @@ def test_dates(text, date):
     assert iso_date(text) == date
 
 
+def test_hundreds_of_unclosed_tags():
+    assert read_article(page("<font>" * 300 + paragraphs(*ENGLISH))).text.split() == " ".join(ENGLISH).split()
+
+
 def test_an_announcement_in_pdf():
     body = make_pdf(
         "公司拟回购股份。\n青山纸业董事会\n二〇二六年三月二十一日", title="青山纸业股份有限公司\n关于回购股份的公告"
@@ -98,7 +102,7 @@ def test_a_plain_pdf_takes_its_first_line_and_its_creation_date():
         (Reply("", 200, "text/html", b""), "no article text"),
         (Reply("", 200, "image/png", b"\x89PNG\r\n"), "binary file"),
         (Reply("", 200, "application/json", b'{"a": 1}'), "JSON"),
-        (page("<br>" * 100_001), "100,000 tags"),
+        (page("<br>" * 50_001), "50,000 tags"),
     ],
 )
 def test_what_is_no_article_says_why(reply, cause):

@@ -50,6 +50,10 @@ def test_a_hyphenated_word_is_mended_and_a_compound_keeps_its_hyphen():
     ]
 
 
+def test_the_dots_in_a_table_of_contents_do_not_count():
+    assert reflowed(["Risks . . . . . . 12"]) == reflowed(["Risks.............12"]) == ["Risks … 12"]
+
+
 def test_running_heads_are_kept_once():
     two = ["Acme, draft 7.\nSales rose.\nConfidential.", "Acme, draft 7.\nCosts fell.\nConfidential."]
     assert reflowed(two) == ["Acme, draft 7.", "Sales rose.", "Costs fell.", "Confidential."]

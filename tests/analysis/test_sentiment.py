@@ -18,6 +18,9 @@ HEADLINES = {
         Index snaps five-day fall
         Acme beats estimates
         Unemployment hits record low
+        Acme swings from loss to profit
+        Sales were not as bad as feared
+        公司未受到处罚
         青山纸业亏损收窄
         青山紙業虧損收窄
         净亏损2亿元，同比收窄40%

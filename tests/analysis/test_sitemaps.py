@@ -64,6 +64,7 @@ BAD = {
     "lists more than 50,000": lambda: urlset("<url><loc>/1</loc></url>" * 50_001),
     "more than 50,000 URLs": lambda: "https://a.example/\n" * 50_001,
     "XML tags": lambda: urlset("<a/>" * 2_000_001),
+    "ampersands": lambda: urlset("&" * 1_000_001),
     "entities": lambda: '<!DOCTYPE urlset [<!ENTITY a "aaaa">]><urlset>&a;</urlset>',
     "no entry": lambda: urlset("<url><link>/1</link></url>"),
     "binary": lambda: b"\x89PNG\r\n",
