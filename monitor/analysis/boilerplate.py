@@ -2,7 +2,7 @@
 
 import re
 
-from monitor.extract.dates import without_dates
+from monitor.extract.datelines import without_dates
 from monitor.extract.plain_text import one_line
 from monitor.extract.sentences import sentences
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile, islice
 
-from monitor.extract.dates import iso_date, without_dates
+from monitor.extract.datelines import iso_date, without_dates
 from monitor.extract.html_text import html_lines
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line

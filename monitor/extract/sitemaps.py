@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from monitor.errors import ExtractError
 from monitor.extract.content import Reply
-from monitor.extract.dates import iso_date
+from monitor.extract.datelines import iso_date
 from monitor.extract.decoding import decode
-from monitor.extract.links import absolute_url, page_links
+from monitor.extract.page_links import absolute_url, page_links
 from monitor.extract.parsing import Element, parse_xml
 from monitor.extract.plain_text import one_line
 from monitor.extract.sniffing import is_binary, kind_of

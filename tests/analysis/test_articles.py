@@ -3,7 +3,7 @@ import pytest
 from monitor.errors import ExtractError
 from monitor.extract.articles import Article, read_article
 from monitor.extract.content import Reply
-from monitor.extract.dates import iso_date
+from monitor.extract.datelines import iso_date
 from tests.support.pdfs import make_pdf
 from tests.support.warden import paragraphs
 
