@@ -1,7 +1,9 @@
 """Content to verdict."""
 
+from dataclasses import replace
+
 from monitor.checks.check import Check
-from monitor.detect.verdict import Reason, Verdict
+from monitor.detect.verdict import Reason
 from pipelines.stage import Stage
 
 
@@ -10,8 +12,9 @@ class ComparePipeline(Stage):
         if check.verdict is None:
             check.verdict = await self.run.judge.verdict(check)
         reason, pause = check.verdict.reason, check.watch.job.confirm_after
-        if check.confirming and reason in (Reason.SAME, Reason.NOT_MODIFIED):
-            check.verdict = Verdict(Reason.UNCONFIRMED, "a change was gone when the page was fetched again")
+        if check.confirming and reason in (Reason.SAME, Reason.NOT_MODIFIED, Reason.NOISE):
+            gone = "a change was gone when the page was fetched again"
+            check.verdict = replace(check.verdict, reason=Reason.UNCONFIRMED, detail=gone)
         elif reason is Reason.CHANGED and pause is not None and not check.confirming:
             # Nothing is stored until the second look, so a kill in between loses nothing.
             self.start_over(Check(check.watch, check.target, check.started, check.races_lost, confirming=True), pause)

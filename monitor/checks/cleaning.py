@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from monitor.checks.check import Check
+from monitor.checks.screening import screen
 from monitor.config.watch import Watch
 from monitor.detect.verdict import Reason, Verdict
+from monitor.errors import ExtractError
 from monitor.extract.cleaning import Cleaned, Observer, clean
 from monitor.extract.content import Reply
 from monitor.secrets import redact_page
@@ -23,8 +25,14 @@ async def clean_check(check: Check) -> None:
     assert reply is not None
     if check.reusable and check.reusable.reply_digest == reply.digest:
         check.verdict = Verdict(Reason.SAME)
-    else:
+        return
+    try:
         check.cleaned = await aside_if_heavy(len(reply.body), lambda: clean_reply(check.watch, reply))
+    except ExtractError:
+        # "A captcha" tells the user more than "the selector matched nothing".
+        check.verdict = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
+        if check.verdict is None:
+            raise
 
 
 def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> Cleaned:
@@ -32,7 +40,7 @@ def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> 
     content = cleaned.content
     if redact_page(content.text) == content.text:
         return cleaned
-    lines = tuple(line._replace(text=redact_page(line.text)) for line in content.lines)
+    lines = tuple(line._replace(text=redact_page(line.text), shown=redact_page(line.shown)) for line in content.lines)
     return replace(cleaned, content=replace(content, lines=lines))
 
 

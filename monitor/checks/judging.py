@@ -4,6 +4,8 @@ from contextlib import suppress
 
 from monitor.checks.check import Check
 from monitor.checks.cleaning import aside_if_heavy, clean_reply
+from monitor.checks.screening import screen
+from monitor.config.job import Job
 from monitor.detect.comparison import Past, compare
 from monitor.detect.verdict import Reason, Verdict
 from monitor.errors import ExtractError
@@ -13,6 +15,13 @@ from monitor.store.state import Reference
 from monitor.store.threaded import StoreThread
 
 
+def judge(job: Job, reply: Reply, new: Content, past: Past | None) -> Verdict:
+    """The verdict on `new`, which was cleaned from `reply`. Live checks and replays both end here."""
+    if past is None:
+        return screen(job, reply, new, None) or Verdict(Reason.BASELINE)
+    return screen(job, reply, new, past.seen) or compare(job.diff, past, new)
+
+
 class Judge:
     def __init__(self, store: Store, thread: StoreThread) -> None:
         self._store = store
@@ -20,17 +29,18 @@ class Judge:
 
     async def verdict(self, check: Check) -> Verdict:
         assert check.cleaned is not None
-        new = check.cleaned.content
-        if check.seen is None:
-            return Verdict(Reason.BASELINE)
+        assert check.reply is not None
+        job, reply, new = check.watch.job, check.reply, check.cleaned.content
         if check.reusable and check.reusable.content_digest == new.digest:
             return Verdict(Reason.SAME)
-        past = await self._past(check, check.seen)
-        if past is None:
+        past = await self._past(check, check.seen) if check.seen else None
+        size = len(reply.body) if job.steps else 0
+        size += len(new.text) + (len(past.seen.text) if past else 0)
+        verdict = await aside_if_heavy(size, lambda: judge(job, reply, new, past))
+        if check.seen and verdict.reason is Reason.BASELINE:
             # Nearly always another run has advanced the target, and then this verdict will lose its commit.
             return Verdict(Reason.BASELINE, "the stored version to compare with is gone")
-        size = len(new.text) + len(past.seen.text)
-        return await aside_if_heavy(size, lambda: compare(check.watch.job.diff, past, new))
+        return verdict
 
     async def _past(self, check: Check, seen: Reference) -> Past | None:
         reported = check.target.reported

@@ -9,7 +9,7 @@ from monitor.config.alerts import Alerts
 from monitor.config.fetcher import Fetcher
 from monitor.config.plugins import AnyChannel, Processors, Strategies
 from monitor.config.schedule import Schedule, ScheduleField
-from monitor.detect.strategies import STRATEGIES
+from monitor.detect.strategies import Auto, auto_among
 from monitor.extract.processors import Processor
 from monitor.extract.processors.select import CssSelect
 from monitor.extract.selectors import Css
@@ -46,7 +46,7 @@ class Job(Model):
     fetcher: Fetcher = Field(default_factory=Fetcher)
     select: Css | None = Field(default=None, description="A CSS selector: short for a first css_select step.")
     processor: Processors = ()
-    diff: Strategies = Field(default_factory=lambda: (STRATEGIES.get("auto")(type="auto"),), min_length=1)
+    diff: Strategies = Field(default_factory=lambda: (Auto(type="auto"),), min_length=1)
     notifier: Many[AnyChannel] = Field(default=(), description="Channels, or their names. Defaults to the terminal.")
     alerts: Alerts = Field(default_factory=Alerts)
     keep: Annotated[Keep, BeforeValidator(_count_or_age, json_schema_input_type=Keep | int | str)] = Field(
@@ -57,6 +57,11 @@ class Job(Model):
     def steps(self) -> tuple[Processor, ...]:
         selection = [CssSelect(type="css_select", selector=self.select)] if self.select else []
         return (*selection, *self.processor)
+
+    @cached_property
+    def auto(self) -> Auto | None:
+        """The options of the noise rules; None if the job compares exactly."""
+        return auto_among(self.diff)
 
     @property
     def confirm_after(self) -> float | None:

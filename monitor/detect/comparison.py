@@ -1,11 +1,12 @@
 """Did it change?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from monitor.detect.delta import Delta, diff_lines
-from monitor.detect.strategies import Strategy
+from monitor.detect.noise.sifting import sift
+from monitor.detect.strategies import Strategy, auto_among
 from monitor.detect.verdict import Reason, Verdict
 from monitor.extract.content import Content
 
@@ -18,15 +19,33 @@ class Past:
 
 
 def compare(strategies: Sequence[Strategy], past: Past, new: Content) -> Verdict:
-    since_seen = diff_lines(past.seen, new)
-    if not since_seen:
+    auto = auto_among(strategies)
+    if auto is None:
+        since_seen = diff_lines(past.seen, new)
+        return _weigh(strategies, past, new, since_seen) if since_seen else Verdict(Reason.SAME)
+    if past.seen == new:
         return Verdict(Reason.SAME)
+    sifted = sift(past.seen, new, past.memory, auto.disable, auto.ignore)
+    if sifted.delta:
+        verdict = _weigh(strategies, past, new, sifted.delta)
+    else:
+        verdict = Verdict(Reason.NOISE, sifted.summary) if sifted.held_back else Verdict(Reason.SAME)
+    return replace(verdict, held_back=sifted.held_back, memory=sifted.memory)
+
+
+def difference(strategies: Sequence[Strategy], old: Content, new: Content) -> Delta:
+    """What differs between any two versions, without the noise if the strategies leave it out."""
+    auto = auto_among(strategies)
+    return sift(old, new, {}, auto.disable, auto.ignore).delta if auto else diff_lines(old, new)
+
+
+def _weigh(strategies: Sequence[Strategy], past: Past, new: Content, since_seen: Delta) -> Verdict:
     recent = _narrow(since_seen, strategies)
     if not recent:
         return Verdict(Reason.FILTERED, "the change is of a kind that `only` or `ignore_order` leaves out")
     accumulated = recent
     if any(strategy.cumulative for strategy in strategies) and past.reported != past.seen:
-        accumulated = _narrow(diff_lines(past.reported, new), strategies)
+        accumulated = _narrow(difference(strategies, past.reported, new), strategies)
         if not accumulated:
             return Verdict(Reason.BELOW_THRESHOLD, "nothing to report since the last alert")
     for strategy in strategies:

@@ -1,15 +1,19 @@
 """The tests that a job's `diff` can put to a change. All of a job's tests must agree before it alerts."""
 
 import unicodedata
+from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from monitor.detect.delta import Delta
+from monitor.detect.noise.rules import RULES
 from monitor.detect.words import changed_words, words
+from monitor.extract.patterns import Pattern
 from monitor.fields import Duration, Many, Name
 from monitor.model import Plugin
 from monitor.registry import Registry
+from monitor.wording import unknown
 
 _DEFAULT_CONFIRM_SECONDS = 2
 
@@ -33,6 +37,23 @@ class Strategy(Plugin):
     def objection(self, delta: Delta) -> str | None:
         """Why `delta`, which is never empty, should not alert; None if it should."""
         return None
+
+
+def _check_rule(name: str) -> str:
+    if name not in RULES:
+        raise ValueError(unknown("rule", name, RULES))
+    return name
+
+
+RuleName = Annotated[str, AfterValidator(_check_rule), WithJsonSchema({"enum": list(RULES)})]
+
+
+class Auto(Strategy):
+    """Any change of the text alerts, apart from noise. A reply that is not the page fails the check."""
+
+    disable: Many[RuleName] = Field(default=(), description="Rules to switch off, as `pagewarden explain` names them.")
+    ignore: Many[Pattern] = Field(default=(), description="Regular expressions for more noise within a line.")
+    suspect: Many[Name] = Field(default=(), description="Phrases that mark a reply as not being the page.")
 
 
 class Hash(Strategy):
@@ -84,6 +105,10 @@ class Keyword(Strategy):
         return "no keyword came or went"
 
 
+def auto_among(strategies: Iterable[Strategy]) -> Auto | None:
+    return next((strategy for strategy in strategies if isinstance(strategy, Auto)), None)
+
+
 def simhash_of(text: str) -> int:
     """Over pairs of our own words: the package's tokeniser drops signs and decimal points, and is slow."""
     from simhash import Simhash
@@ -100,7 +125,7 @@ STRATEGIES: Registry[Strategy] = Registry(
     "diff type",
     "pagewarden.strategies",
     {
-        "auto": "monitor.detect.strategies:Hash",
+        "auto": "monitor.detect.strategies:Auto",
         "hash": "monitor.detect.strategies:Hash",
         "text_diff": "monitor.detect.strategies:TextDiff",
         "simhash": "monitor.detect.strategies:SimhashDistance",

@@ -13,7 +13,7 @@ from monitor.extract.processors import Processor
 from monitor.extract.sniffing import is_binary, kind_of
 
 # Raise this whenever the same reply and rules would give other content. Stored baselines are then derived anew.
-EXTRACTION_VERSION = 1
+EXTRACTION_VERSION = 2
 
 MAX_CONTENT_BYTES = 12_000_000
 

@@ -36,6 +36,10 @@ class Line(NamedTuple):
 
     text: str
     heading: bool = False
+    depth: int = 0  # of the innermost element that holds both this line and the one before
+    role: str = ""  # link, item (of a list or table), step (of a numbered list) or value (of a term)
+    region: str = ""  # a `Region`; empty for the page's content
+    shown: str = ""  # the text without its hidden parts and tallies, if it has any
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,17 @@ class Content:
 
     @cached_property
     def _encoded(self) -> bytes:
-        stored = {"kind": self.kind, "lines": self.lines}
+        stored = {"kind": self.kind, "lines": list(map(_without_defaults, self.lines))}
         return json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = json.loads(data)
         return cls(tuple(Line(*line) for line in stored["lines"]), stored["kind"])
+
+
+def _without_defaults(line: Line) -> tuple[object, ...]:
+    size = len(line)
+    while size > 1 and not line[size - 1]:
+        size -= 1
+    return line[:size]

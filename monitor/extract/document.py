@@ -7,7 +7,7 @@ from typing import Any
 from lxml import etree
 
 from monitor.extract.content import Line
-from monitor.extract.html_text import html_lines, selected_lines
+from monitor.extract.html_text import page_lines, selected_lines
 from monitor.extract.json_data import json_lines, parse_json
 from monitor.extract.parsing import Element, parse_html, parse_xml
 from monitor.extract.plain_text import text_lines
@@ -69,7 +69,7 @@ class Nodes(Document):
         return [etree.tostring(each, encoding="unicode", method="html", with_tail=False) for each in self.elements]
 
     def lines(self) -> list[Line]:
-        write = xml_lines if self.kind == "xml" else selected_lines if self.selected else html_lines
+        write = xml_lines if self.kind == "xml" else selected_lines if self.selected else page_lines
         return [line for element in self.elements for line in write(element)]
 
     def values(self) -> list[Any]:

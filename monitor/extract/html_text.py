@@ -1,10 +1,13 @@
 """HTML to lines of text: one for each block, and one for each row of a data table."""
 
+from collections.abc import Mapping
+
 from lxml import etree
 
 from monitor.extract.content import Line
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line, text_lines
+from monitor.extract.regions import Region, find_regions, settle_regions
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _BLOCKS = _HEADINGS | {
@@ -16,10 +19,18 @@ _BLOCKS = _HEADINGS | {
 _UNSEEN = frozenset({"script", "style", "template", "title", "iframe", "noembed", "noframes", "datalist"})
 _VALUE_ATTRIBUTES = ("content", "value", "datetime", "src", "href", "alt", "title")
 _LONGEST_DATA_ROW = 1000
+_ROLES = {"li": "item", "tr": "item", "option": "item", "dd": "value"}
+_LEFT_OUT_OF_A_LINE = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
+_OPEN_TO_REGIONS = ("", Region.MARGIN, Region.HEADER, Region.SIDEBAR)
 
 
 def html_lines(element: Element) -> list[Line]:
-    return _Writer().write(element)
+    return _Writer({}).write(element)
+
+
+def page_lines(root: Element) -> list[Line]:
+    """As `html_lines`, for a whole page: each line also says which region it stands in."""
+    return settle_regions(_Writer(find_regions(root)).write(root))
 
 
 def selected_lines(element: Element) -> list[Line]:
@@ -31,19 +42,25 @@ def selected_lines(element: Element) -> list[Line]:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, regions: Mapping[Element, str]) -> None:
+        self._regions = regions
         self._lines: list[Line] = []
         self._pieces: list[str] = []
-        self._open_headings = 0
-        self._open_pre = 0
+        self._shown: list[str] = []
+        self._piece_regions: set[str] = set()
+        self._all_links = True
+        self._open_regions = [""]
+        self._open_roles = [""]
+        self._open_headings = self._open_pre = self._open_links = 0
+        self._depth = self._shallowest = self._line_depth = 0
 
     def write(self, root: Element) -> list[Line]:
         walk = etree.iterwalk(root, events=("start", "end"))
         for event, element in walk:
             if event == "end":
                 self._close(element)
-                if element.tail and element is not root:
-                    self._pieces.append(element.tail)
+                if (tail := element.tail) and element is not root:
+                    self._add(tail)
             elif not self._open(element):
                 walk.skip_subtree()
         self._end_line()
@@ -52,19 +69,26 @@ class _Writer:
     def _open(self, element: Element) -> bool:
         """Start `element`, and say whether its children are still to be written."""
         tag = element.tag
-        if tag in _UNSEEN:
-            return False
         if tag in _BLOCKS:
             self._end_line()
             self._open_headings += tag in _HEADINGS
             self._open_pre += tag == "pre"
-            if tag == "tr" and (row := _data_row(element)):
-                self._pieces.append(row)
-                return False
-        elif tag == "input" and element.get("type", "").lower() in ("submit", "button"):
-            self._pieces.append(f" {element.get('value', '')} ")
-        if element.text:
-            self._pieces.append(element.text)
+            if tag in _ROLES:
+                self._open_roles.append(_role(element))
+        self._depth += 1
+        self._open_links += tag == "a"
+        if element in self._regions:
+            outer = self._open_regions[-1]
+            self._open_regions.append(self._regions[element] if outer in _OPEN_TO_REGIONS else outer)
+        if tag in _UNSEEN or (tag == "tr" and self._add_data_row(element)):
+            return False
+        if tag in ("a", "span") and (address := _protected_address(element)):
+            self._add(address)
+            return False
+        if tag == "input" and element.get("type", "").lower() in ("submit", "button"):
+            self._add(f" {element.get('value', '')} ")
+        if text := element.text:
+            self._add(text)
         return True
 
     def _close(self, element: Element) -> None:
@@ -72,24 +96,81 @@ class _Writer:
             self._end_line()
             self._open_headings -= tag in _HEADINGS
             self._open_pre -= tag == "pre"
+            if tag in _ROLES:
+                self._open_roles.pop()
+        self._open_links -= tag == "a"
+        if element in self._regions:
+            self._open_regions.pop()
+        self._depth -= 1
+        if self._depth < self._shallowest:
+            self._shallowest = self._depth
+
+    def _add(self, text: str, shown: str | None = None) -> None:
+        if text.isspace():
+            if self._pieces:
+                self._pieces.append(text)
+                self._shown.append(text)
+            return
+        if not self._pieces:
+            self._line_depth = self._shallowest
+        self._shallowest = self._depth
+        region = self._open_regions[-1]
+        self._pieces.append(text)
+        self._shown.append("" if region in _LEFT_OUT_OF_A_LINE else text if shown is None else shown)
+        self._piece_regions.add(region)
+        if self._all_links and not self._open_links:
+            self._all_links = not any(map(str.isalnum, text))
 
     def _end_line(self) -> None:
         if not self._pieces:
             return
-        text = "".join(self._pieces)
-        self._pieces.clear()
+        text, shown = "".join(self._pieces), "".join(self._shown)
+        shown = "" if shown == text or self._open_pre else one_line(shown)
+        role = "link" if self._all_links and any(map(str.isalnum, text)) else self._open_roles[-1]
+        region = _common_region(self._piece_regions)
         for part in text.splitlines() if self._open_pre else (text,):
             if line := one_line(part):
-                self._lines.append(Line(line, self._open_headings > 0))
+                self._lines.append(Line(line, self._open_headings > 0, self._line_depth, role, region, shown))
+                self._line_depth = self._depth
+        self._pieces, self._shown, self._piece_regions, self._all_links = [], [], set(), True
+
+    def _add_data_row(self, row: Element) -> bool:
+        """The cells joined by bars, unless the row lays out a page rather than holding data."""
+        if next(row.iterdescendants("table", "tr", "h1", "h2"), None) is not None:
+            return False
+        if (row.text or "").strip() or any((cell.tail or "").strip() for cell in row):
+            return False
+        cells = [self._cell_lines(cell) for cell in row if cell.tag not in _UNSEEN]
+        texts = [" ".join(line.text for line in lines) for lines in cells]
+        if len(texts) < 2 or not any(texts) or sum(map(len, texts)) > _LONGEST_DATA_ROW:
+            return False
+        kept = ([line for line in lines if line.region not in _LEFT_OUT_OF_A_LINE] for lines in cells)
+        self._add(" | ".join(texts), " | ".join(" ".join(line.shown or line.text for line in lines) for lines in kept))
+        return True
+
+    def _cell_lines(self, cell: Element) -> list[Line]:
+        if len(cell) == 0 and cell.tag in ("td", "th") and cell not in self._regions:
+            return [Line(text)] if (text := one_line(cell.text or "")) else []
+        return _Writer(self._regions).write(cell)
 
 
-def _data_row(row: Element) -> str | None:
-    """The cells joined by bars; None for a row that lays out a page rather than holding data."""
-    if next(row.iterdescendants("table", "tr", "h1", "h2"), None) is not None:
-        return None
-    if (row.text or "").strip() or any((cell.tail or "").strip() for cell in row):
-        return None
-    cells = [" ".join(line.text for line in html_lines(cell)) for cell in row if cell.tag not in _UNSEEN]
-    if len(cells) < 2 or not any(cells) or sum(map(len, cells)) > _LONGEST_DATA_ROW:
-        return None
-    return " | ".join(cells)
+def _role(element: Element) -> str:
+    parent = element.getparent()
+    return "step" if parent is not None and parent.tag == "ol" else _ROLES[str(element.tag)]
+
+
+def _common_region(regions: set[str]) -> str:
+    """A line is furniture only if all that can be seen of it is."""
+    seen = regions if len(regions) == 1 else regions.difference(_LEFT_OUT_OF_A_LINE) or regions
+    return "" if "" in seen else Region.MARGIN if Region.MARGIN in seen else min(seen)
+
+
+def _protected_address(element: Element) -> str:
+    """An e-mail address that a proxy hid from harvesters: hex, with the first byte the XOR key of the others."""
+    if not (coded := element.get("data-cfemail")):
+        return ""
+    try:
+        key, *data = bytes.fromhex(coded)
+        return bytes(byte ^ key for byte in data).decode()
+    except ValueError:
+        return ""

@@ -1,0 +1,1 @@
+"""What `diff: auto` holds back, and by which rule."""

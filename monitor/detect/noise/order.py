@@ -1,0 +1,144 @@
+"""Which moves mean nothing. A block may change places; a line may not change what it belongs to."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import accumulate, pairwise
+
+from monitor.extract.content import Line
+from monitor.extract.facts import states_a_fact, weight
+
+_VALUE_WORD = re.compile(
+    r"\W*(?:yes|no|true|false|on|off|open|up|down|free|none|n/a|ok|是|否|有|无|开放|关闭|正常)?\W*", re.I
+)
+_SHORT = 60
+
+Span = tuple[int, int]
+
+
+def is_value(line: Line) -> bool:
+    """Whether `line` says nothing without the label before it."""
+    text = line.text
+    if line.role == "value":
+        return True
+    if (
+        weight(text) > _SHORT
+        or line.heading
+        or " | " in text
+        or re.search(r"\w[:：]\s*[^\d\s]|[^\d\s][:：]\s*\S", text)
+    ):
+        return False
+    is_number = any(map(str.isdigit, text)) and sum(map(str.isalpha, text)) <= 4
+    return is_number or bool(_VALUE_WORD.fullmatch(text)) or (weight(text) < 20 and states_a_fact(text))
+
+
+def blocks(lines: Sequence[Line]) -> list[Span]:
+    """For each line, the span of the smallest element that holds it together with another line."""
+    depths = [-1, *(line.depth for line in lines[1:]), -1]  # depths[at] is the joint between lines at-1 and at
+    starts = _nearest_shallower(depths, range(len(depths)))
+    ends = _nearest_shallower(depths, range(len(depths) - 1, -1, -1))
+    joints = (at if depths[at] >= depths[at + 1] else at + 1 for at in range(len(lines)))
+    return [(starts[joint], ends[joint]) if depths[joint] >= 0 else (0, len(lines)) for joint in joints]
+
+
+def _nearest_shallower(depths: list[int], order: range) -> dict[int, int]:
+    nearest: dict[int, int] = {}
+    stack: list[int] = []
+    for at in order:
+        while stack and depths[stack[-1]] >= depths[at]:
+            stack.pop()
+        nearest[at] = stack[-1] if stack else at
+        stack.append(at)
+    return nearest
+
+
+class Layout:
+    """What each line of a version belongs to.
+
+    Only lines that are `common` to both versions count, and only those of a `steady` number identify a block, so that
+    an addition displaces nothing.
+    """
+
+    def __init__(self, lines: Sequence[Line], keys: Sequence[str], common: set[str], steady: set[str]) -> None:
+        self.lines, self.keys = lines, keys
+        self.blocks = blocks(lines)
+        self._shared = [at for at, key in enumerate(keys) if key in common]
+        self._sums = [0, *accumulate(hash(key) if key in steady else 0 for key in keys)]
+        self.headings = list(self._headings())
+
+    def bonds(self) -> dict[str, Counter[Hashable]]:
+        bonds: dict[str, Counter[Hashable]] = defaultdict(Counter)
+        label, label_at, run = "", -1, 0
+        for at in self._shared:
+            line, key = self.lines[at], self.keys[at]
+            start, end = self.blocks[at]
+            follows_colon = at > 0 and self.lines[at - 1].text.endswith((":", "：")) and not line.role
+            if follows_colon or line.role == "step" or is_value(line):
+                run += 1
+                place = (label if label_at >= start else "", run if label_at >= start else self._rank(at, start))
+            else:
+                label, label_at, run, place = key, at, 0, ("", -1)
+            bonds[key][self._sums[end] - self._sums[start], self.headings[at], place] += 1
+        return bonds
+
+    def flat_runs(self) -> dict[int, list[str]]:
+        """The plain, short lines of each block, in which labels and values may take turns."""
+        runs = defaultdict(list)
+        for at in self._shared:
+            if not self.lines[at].role and weight(self.lines[at].text) <= _SHORT:
+                start, end = self.blocks[at]
+                runs[self._sums[end] - self._sums[start]].append(self.keys[at])
+        return runs
+
+    def _rank(self, at: int, start: int) -> int:
+        return bisect_left(self._shared, at) - bisect_left(self._shared, start)
+
+    def _headings(self) -> Iterator[str]:
+        """The title that each line stands under: a heading, or a line that ends in a colon, within its own block."""
+        titles: list[tuple[str, Span]] = []
+        shared = set(self._shared)
+        for at, line in enumerate(self.lines):
+            is_title = line.role != "link" and (line.heading or line.text.endswith((":", "：")))
+            while titles and (titles[-1][1][1] <= at or (is_title and titles[-1][1] == self.blocks[at])):
+                titles.pop()
+            yield titles[-1][0] if titles else ""
+            if is_title and at in shared:
+                titles.append((self.keys[at], self.blocks[at]))
+
+
+def displaced(old: Layout, new: Layout) -> set[str]:
+    """The lines that now belong to another block, title or label."""
+    before, after = old.bonds(), new.bonds()
+    found = {key for key, bonds in before.items() if bonds - after[key] and after[key] - bonds}
+    runs = new.flat_runs()
+    for block, run in old.flat_runs().items():
+        found.update(_swapped(run, runs.get(block, [])))
+    return found
+
+
+def _swapped(old: list[str], new: list[str]) -> list[str]:
+    """Lines that traded places while those between them stood still, as values do between their labels."""
+    if len(old) < 4 or len(old) != len(new):
+        return []
+    differing = [at for at, key in enumerate(old) if key != new[at]]
+    return [old[at] for at in differing] if all(right - left > 1 for left, right in pairwise(differing)) else []
+
+
+def json_records(keys: Sequence[str]) -> Iterator[tuple[Hashable, range]]:
+    """The outermost objects that are entries of a named list, each with what identifies it wherever it stands."""
+    path: list[tuple[str, int]] = []
+    at = 0
+    while at < len(keys):
+        key, end = keys[at], at
+        if key.strip() == "{" and path and path[-1][0].endswith("["):
+            closing = key.replace("{", "}")
+            end = next((later for later in range(at, len(keys)) if keys[later] == closing), at)
+            # A list within a list has no name, so its position stands in for one.
+            names = tuple(name if name.strip() != "[" else opened for name, opened in path)
+            yield (names, tuple(keys[at : end + 1])), range(at, end + 1)
+        elif key.endswith(("{", "[")):
+            path.append((key, at))
+        elif key.strip() in ("}", "]") and path:
+            path.pop()
+        at = end + 1

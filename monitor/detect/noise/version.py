@@ -1,0 +1,60 @@
+"""One version of a page, as the noise rules look at it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from monitor.detect.noise.volatile import Masker
+from monitor.extract.content import Content, Line
+from monitor.extract.regions import Region, is_furniture
+
+# A space matters between two words, and between two numbers. Chinese has none between words.
+_LETTER = "A-Za-zÀ-ɏΑ-я가-힣"
+_IDLE_SPACE = re.compile(
+    rf" (?:(?<![{_LETTER}\d.,] )|(?<=[.,] )(?!\d)|(?<=\d )(?![\d.,])|(?<=[{_LETTER}] )(?![{_LETTER}]))"
+)
+_INLINE_RULES = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
+
+
+def squeezed(text: str) -> str:
+    return _IDLE_SPACE.sub("", " ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Version:
+    content: Content
+    off: Collection[str]
+    masker: Masker
+
+    @cached_property
+    def places(self) -> list[int]:
+        """The indexes of the lines that are watched. If only titles would be, the furniture is the content."""
+        lines = self.content.lines
+        watched = [at for at, line in enumerate(lines) if not is_furniture(line) or line.region in self.off]
+        if all(lines[at].heading for at in watched):
+            unseen = {Region.HIDDEN, Region.CONSENT}.difference(self.off)
+            watched = [at for at, line in enumerate(lines) if line.region not in unseen] or list(range(len(lines)))
+        return [at for at in watched if self._is_left(lines[at])]
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return [self.content.lines[at] for at in self.places]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return list(map(self.text_of, self.lines))
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """What is compared: each watched line with its volatile values blanked."""
+        return list(map(self.masker.masked, self.texts))
+
+    def text_of(self, line: Line) -> str:
+        if self.content.kind == "json":
+            return line.text.removesuffix(",")
+        return line.shown if line.shown and not any(rule in self.off for rule in _INLINE_RULES) else line.text
+
+    def _is_left(self, line: Line) -> bool:
+        """Not if the job's `ignore` patterns take the whole of it."""
+        return not self.masker.ignore or bool(self.masker.masked(self.text_of(line)).strip())

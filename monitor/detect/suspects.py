@@ -1,0 +1,150 @@
+"""Replies that came with a success status but are not the page: captchas, refusals, errors, login walls, blanks.
+
+A phrase alone proves nothing, since an article may quote it. The page must also be small, the phrase must be what the
+page says, and most of what the page said before must be gone.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from monitor.extract.content import Content, Line
+from monitor.extract.document import Source
+from monitor.extract.facts import PRICE, weight
+from monitor.extract.regions import Region, is_furniture
+from monitor.extract.sniffing import kind_of
+from monitor.wording import shorten
+
+_PHRASES = {
+    "captcha": (
+        r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a )?(?:human|not a (?:ro)?bot)"
+        r"|are you a (?:robot|human)|i['’]m not a robot|(?:complete|solve|enter) the (?:captcha|security check)"
+        r"|checking (?:your browser|if the site connection)|(?:enter|type) the characters|unusual traffic"
+        r"|human verification|^(?:captcha|security check|just a moment)(?: required)?\W*$|enable javascript and cookies"
+        r"|请输入(?:下方|图中|图片中)?的?验证码|请?完成(?:下方|以下)?(?:安全|人机)?验证|人机验证|^安全验证$|[拖滑]动.{0,4}滑块|滑动验证"
+    ),
+    "firewall": (
+        r"access (?:is |has been |to this page has been )?(?:denied|blocked)|you(?: have|['’]ve) been blocked"
+        r"|request(?:ed url)? (?:was |has been )?(?:blocked|rejected|unsuccessful)|403 forbidden|too many requests"
+        r"|rate limit (?:exceeded|reached)|(?:don['’]t|do not) have permission to access"
+        r"|访问(?:被拒绝|被阻断|受限|异常)|拒绝访问|(?:访问|请求|操作)(?:过于|太)频繁|请求.{0,6}被.{0,8}(?:拦截|阻断)"
+    ),
+    "soft_error": (
+        r"try again (?:later|in a few|shortly)|something went wrong|an? (?:unexpected )?error (?:has )?occurred"
+        r"|(?:service|site|server|page) (?:is )?(?:temporarily |currently )?unavailable|internal server error"
+        r"|bad gateway|gateway time-?out|(?:page|404) not found|(?:down for|under(?:going)?) (?:scheduled )?maintenance"
+        r"|error establishing a database|application error|(?:server|service) is (?:too )?busy"
+        r"|稍[后候](?:再|重)(?:试|访问)|(?:系统|服务器?|网络)繁忙|(?:系统|网站)(?:正在)?(?:维护|升级)中|页面(?:不存在|未找到)|服务器(?:内部)?错误"
+    ),
+    "login_wall": (
+        r"(?:log|sign) ?in (?:to (?:continue|view|see|access|read|your account)|(?:is )?required)"
+        r"|(?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)? ?in|^please (?:log|sign) ?in|authentication required"
+        r"|session (?:has )?(?:expired|timed out)|请先?登[录陆錄]|登[录陆]后(?:才能|方可|可以?)?(?:查看|访问|继续)"
+        r"|(?:登录|会话)已?(?:过期|超时|失效)"
+    ),
+}
+_MARKERS = {rule: re.compile(rf"(?<![\"“‘「])(?:{phrases})", re.IGNORECASE) for rule, phrases in _PHRASES.items()}
+_DESCRIPTIONS = {
+    "captcha": "a captcha",
+    "firewall": "a firewall's refusal",
+    "soft_error": "an error page",
+    "login_wall": "a login wall",
+}
+_PASSWORD_FIELD = re.compile(r"<input\b[^<>]{0,500}\btype=[\"']?password", re.IGNORECASE)
+_LOG_IN = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)\b|anmelden|connexion|登[录陆錄入]", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"\W*(?:loading|please wait|redirecting|(?:正在)?加载中?)\W*|.{0,80}(?:enable|requires?|启用|开启) ?javascript.{0,80}",
+    re.IGNORECASE,
+)
+_SAYS_SO = re.compile(
+    r"\b(?:no|none|nothing|sold out|closed|ended|discontinued|cancell?ed)\b|暂无|没有|已|\d", re.IGNORECASE
+)
+
+_SMALL_PAGE = 1500
+_ONE_MESSAGE = 300
+_NEAR_EMPTY = 40
+
+
+class Suspicion(NamedTuple):
+    rule: str
+    detail: str
+
+
+def is_login_wall(text: str) -> bool:
+    """Whether a reply's decoded text, be it HTML or not, asks the visitor to log in and offers little else."""
+    kind = kind_of(text, "")
+    lines = _content_lines(Source([text], kind=kind if kind == "html" else "text").lines())
+    return _marked_line("login_wall", lines) is not None or _is_login_form(lines, text)
+
+
+def suspicion(page: Content, source: str, before: Content | None, off: Collection[str] = ()) -> Suspicion | None:
+    """`page` is the whole of a reply and `source` its markup. `before` is the last good version, if there is one."""
+    lines = _content_lines(page.lines)
+    if page.kind == "binary" or _size(lines) > _SMALL_PAGE or (page.kind in ("json", "xml") and before is None):
+        return None
+    earlier = _content_lines(before.lines) if before else []
+    if earlier and not _is_mostly_gone(earlier, lines):
+        return None
+    for rule, description in _DESCRIPTIONS.items():
+        if rule not in off and (line := _marked_line(rule, lines)) and not _marked_line(rule, earlier):
+            return Suspicion(rule, f"the reply looks like {description}: {shorten(line.text.strip(), 100)!r}")
+    if (
+        "login_wall" not in off
+        and _is_login_form(lines, source)
+        and not any(_LOG_IN.search(x.text) for x in earlier[:3])
+    ):
+        return Suspicion("login_wall", "the reply looks like a login wall: it is little but a password form")
+    return None if "empty" in off or page.kind in ("json", "xml") else _emptiness(page, lines, earlier)
+
+
+def own_marker(page: Content, markers: Sequence[str]) -> Suspicion | None:
+    text = page.text.casefold() if markers else ""
+    found = next((marker for marker in markers if marker.casefold() in text), None)
+    return None if found is None else Suspicion("suspect", f"the reply holds the job's suspect marker {found!r}")
+
+
+def _content_lines(lines: Sequence[Line]) -> list[Line]:
+    return [line for line in lines if not is_furniture(line)]
+
+
+def _size(lines: Sequence[Line]) -> int:
+    return sum(weight(line.text) for line in lines)
+
+
+def _is_mostly_gone(earlier: list[Line], lines: list[Line]) -> bool:
+    """Brackets and the like don't count: any two JSON documents share them."""
+    present = {line.text for line in lines}
+    worded = [line for line in earlier if any(map(str.isalnum, line.text))] or earlier
+    kept = [line for line in worded if line.text in present]
+    return len(kept) * 2 < len(worded) or (_size(worded) > _ONE_MESSAGE and _size(kept) * 4 < _size(worded))
+
+
+def _marked_line(rule: str, lines: list[Line]) -> Line | None:
+    size = _size(lines)
+    if size > _SMALL_PAGE or any(PRICE.search(line.text) for line in lines):
+        return None
+    for at, line in enumerate(lines):
+        if found := _MARKERS[rule].search(line.text):
+            leads = (at < 3 or line.heading) and len(found[0]) * 10 >= len(line.text) * 3
+            if leads or (size <= _ONE_MESSAGE and (len(lines) <= 4 or at < 3)):
+                return line
+    return None
+
+
+def _is_login_form(lines: list[Line], source: str) -> bool:
+    if _size(lines) > _ONE_MESSAGE or any(PRICE.search(line.text) for line in lines):
+        return False
+    titles = [line for line in lines if line.heading] or lines
+    return any(_LOG_IN.search(line.text) for line in titles) and _PASSWORD_FIELD.search(source) is not None
+
+
+def _emptiness(page: Content, lines: list[Line], earlier: list[Line]) -> Suspicion | None:
+    said = [line for line in lines if not _PLACEHOLDER.fullmatch(line.text)]
+    is_menu_page = not (lines or earlier) and any(line.region == Region.NAVIGATION for line in page.lines)
+    if not said and not is_menu_page:
+        advice = "; if scripts build the page, set `fetcher: {render_js: true}`" if page.kind == "html" else ""
+        return Suspicion("empty", f"the reply has no text to watch{advice}")
+    shrank = _size(said) < _NEAR_EMPTY and _size(earlier) > 10 * _NEAR_EMPTY
+    if shrank and not any(_SAYS_SO.search(line.text) for line in said):
+        return Suspicion("empty", f"the reply is nearly empty: {' '.join(line.text for line in said)!r}")
+    return None

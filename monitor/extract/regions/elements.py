@@ -1,0 +1,216 @@
+"""Furniture, as the markup shows it. A tag, role or name proposes a region, and a test of the element decides."""
+
+import re
+from collections.abc import Callable
+
+from monitor.extract.facts import PRICE, states_a_fact
+from monitor.extract.parsing import Element
+from monitor.extract.regions.kinds import Region
+from monitor.extract.regions.names import hints
+from monitor.extract.regions.survey import Survey
+
+Hints = frozenset[str]
+
+_LANDMARKS = {
+    **dict.fromkeys(("nav", "navigation", "menubar", "search"), "navigation"),
+    **dict.fromkeys(("header", "banner"), "header"),
+    **dict.fromkeys(("footer", "contentinfo"), "footer"),
+    **dict.fromkeys(("aside", "complementary"), "sidebar"),
+    **dict.fromkeys(("dialog", "alertdialog"), "overlay"),
+}
+_NEVER_FURNITURE = frozenset({"html", "body", "head", "script", "style", "template", "svg", "h1"})
+_OPEN_TO_REGIONS = (None, Region.HEADER, Region.SIDEBAR)
+_MAX_NESTED_PROPOSALS = 12  # each one measures all below it, so a deep nest of them would take quadratic time
+
+_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_STREAMED_ID = re.compile(r"\w{1,12}:\w+")
+_ABOUT_COOKIES = re.compile(r"cookie|consent|tracking|隐私", re.IGNORECASE)
+_ACCEPTS = re.compile(
+    r"(?:i )?(?:accept|agree|allow|reject|decline|got it|ok\b)|.{0,12}(?:akzeptier|zustimm|accepter|acept|同意|接受|知道了)",
+    re.IGNORECASE,
+)
+_COPYRIGHT = re.compile(r"©|copyright|all rights reserved|版权所有|ICP[备证]", re.IGNORECASE)
+_TALLY = re.compile(r"\(?(\d[\d,.]*)\s?[kKM万亿]?\+?\s?次?\)?")
+_TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
+
+
+def find_regions(root: Element) -> dict[Element, str]:
+    """The elements at which a region begins."""
+    page = Survey(root)
+    regions: dict[Element, str] = {root: Region.MARGIN} | dict.fromkeys(page.mains, "") if page.mains else {}
+    waiting = [(root, 0)]
+    while waiting:
+        element, proposals = waiting.pop()
+        region = None
+        if element.tag not in _NEVER_FURNITURE and (named := _hints_of(element)) and element not in page.around_main:
+            proposals += not named.isdisjoint(_PROPOSING)
+            if region := _region_of(element, named, page):
+                regions[element] = region
+        if region in _OPEN_TO_REGIONS and proposals < _MAX_NESTED_PROPOSALS and element.tag != "svg":
+            waiting += [(child, proposals) for child in element]
+    return regions
+
+
+def _hints_of(element: Element) -> Hints:
+    tag, attributes = element.tag, dict(element.items())
+    named = hints(attributes.get("class", ""))
+    if "id" in attributes:
+        named |= hints(attributes["id"])
+    if tag == "select":
+        named |= hints(f"{attributes.get('name', '')} {attributes.get('aria-label', '')}")
+    if landmark := _LANDMARKS.get(attributes.get("role") or str(tag)):
+        named |= {landmark, f"declared {landmark}"}
+    if "hidden" in attributes or tag == "noscript" or _HIDING_STYLE.search(attributes.get("style", "")):
+        named |= {"hidden"}
+    return named
+
+
+def _region_of(element: Element, named: Hints, page: Survey) -> Region | None:
+    for proposing, region, test in _RULES:
+        if proposing in named and page.text(element) and test(element, named, page):
+            return region
+    return None
+
+
+def _is_consent(element: Element, named: Hints, page: Survey) -> bool:
+    """It asks a question or floats over the page. A policy's section about cookies does neither."""
+    if not _ABOUT_COOKIES.search(page.text(element)) or _holds(element, "h1", "article"):
+        return False
+    small = page.size(element) < 600
+    if any(page.size(each) < 40 and _ACCEPTS.match(page.text(each)) for each in element.iter("button", "a")):
+        return small or "overlay" in named or not (page.dominates(element) or page.in_content(element))
+    if page.in_content(element):
+        return False
+    if "declared overlay" in named or {"overlay", "consent"} <= named:
+        return small or not page.dominates(element)
+    return small and "consent" in named and page.beside_main(element)
+
+
+def _is_navigation(element: Element, named: Hints, page: Survey) -> bool:
+    if _holds(element, "h1") or (page.size(element) > 600 and page.dominates(element)):
+        return False
+    links = list(element.iter("a"))
+    mostly_headlines = page.headlines(element) * 2 > len(links)
+    if page.in_content(element):
+        is_table_of_contents = any(link.get("href", "")[:1] == "#" and link.get("href") != "#" for link in links)
+        return "declared navigation" in named and not (is_table_of_contents or mostly_headlines)
+    if "declared navigation" in named:
+        return page.beside_main(element) or not mostly_headlines
+    if mostly_headlines or page.dominates(element) or PRICE.search(page.text(element)):
+        return False
+    return page.link_share(element) >= 0.7
+
+
+def _is_language_picker(element: Element, named: Hints, page: Survey) -> bool:
+    return element.tag == "select"
+
+
+def _is_page_part(element: Element, page: Survey) -> bool:
+    return not (page.in_content(element) or page.is_one_of_many(element))
+
+
+def _is_header(element: Element, named: Hints, page: Survey) -> bool:
+    in_section = next(element.iterancestors("section", "li", "table"), None) is not None
+    return not in_section and _is_page_part(element, page) and not page.dominates(element)
+
+
+def _is_footer(element: Element, named: Hints, page: Survey) -> bool:
+    if _holds(element, "h1") or (page.size(element) > 600 and page.dominates(element)):
+        return False
+    signed = _COPYRIGHT.search(page.text(element)) is not None
+    if not _is_page_part(element, page):
+        # Some pages put everything inside <main>.
+        in_article = next(element.iterancestors("article"), None) is not None
+        return signed and not in_article and page.link_share(element) >= 0.4
+    if signed or page.beside_main(element):
+        return True
+    if next(element.iterancestors("section", "li", "table", "blockquote", "figure"), None) is not None:
+        return False
+    return "declared footer" in named or (page.link_share(element) >= 0.6 and not page.dominates(element))
+
+
+def _is_sidebar(element: Element, named: Hints, page: Survey) -> bool:
+    if _holds(element, "h1") or page.dominates(element):
+        return False
+    if page.beside_main(element):
+        return True
+    if page.in_content(element) or page.is_list:
+        return False
+    return page.link_share(element) >= 0.6 or ("declared sidebar" in named and _is_page_part(element, page))
+
+
+def _is_related(element: Element, named: Hints, page: Survey) -> bool:
+    """Several links and little else. A lone one may be the recommended plan, or a related document."""
+    if _holds(element, "h1") or page.dominates(element) or len(list(element.iter("a"))) < 2:
+        return False
+    return page.link_share(element) >= 0.6 and (page.beside_main(element) or not page.is_list)
+
+
+def _is_widget(element: Element, named: Hints, page: Survey) -> bool:
+    small = page.size(element) < 300
+    return small and page.beside_main(element) and not _holds(element, "h1") and not page.is_one_of_many(element)
+
+
+def _is_hidden(element: Element, named: Hints, page: Survey) -> bool:
+    """A scrap that nobody sees. Tabs, folded answers and content that is streamed in are hidden too, for a while."""
+    if page.size(element) > 160 or _holds(element, "h1", "h2", "h3", "h4", "table", "li", "dl"):
+        return False
+    if element.tag == "noscript":
+        return not states_a_fact(page.text(element))
+    name = element.get("id", "")
+    if name and (_STREAMED_ID.fullmatch(name) or name in page.controlled_ids):
+        return False
+    if element.tag in ("tr", "li", "dd", "section") or element.get("hidden") == "until-found":
+        return False
+    return not _can_be_unfolded(element, named)
+
+
+def _can_be_unfolded(element: Element, named: Hints) -> bool:
+    if "folded" in named or element.get("role") in ("tabpanel", "region") or element.get("aria-labelledby"):
+        return True
+    parent, before = element.getparent(), element.getprevious()
+    if before is not None and (before.tag in ("button", "h2", "h3", "h4", "dt") or before.get("aria-expanded")):
+        return True
+    return element.tag != "span" and parent is not None and "folded" in hints(parent.get("class", ""))
+
+
+def _is_counter(element: Element, named: Hints, page: Survey) -> bool:
+    """A bare number that is named as a count of the audience, or that counts thousands of clicks on a button."""
+    if not (number := _TALLY.fullmatch(page.text(element))):
+        return False
+    if "tally" in named:
+        return True
+    parent = element.getparent()
+    on_button = parent is not None and (parent.tag == "button" or "button" in hints(parent.get("class", "")))
+    return on_button and len(number[1]) > 6
+
+
+def _is_clock(element: Element, named: Hints, page: Survey) -> bool:
+    text = page.text(element)
+    return (
+        len(text) < 50
+        and bool(_TIME_OF_DAY.search(text))
+        and not states_a_fact(text)
+        and not page.is_one_of_many(element)
+    )
+
+
+def _holds(element: Element, *tags: str) -> bool:
+    return next(element.iter(*tags), None) is not None
+
+
+_RULES: tuple[tuple[str, Region, Callable[[Element, Hints, Survey], bool]], ...] = (
+    ("consent", Region.CONSENT, _is_consent),
+    ("overlay", Region.CONSENT, _is_consent),
+    ("navigation", Region.NAVIGATION, _is_navigation),
+    ("language", Region.NAVIGATION, _is_language_picker),
+    ("footer", Region.FOOTER, _is_footer),
+    ("header", Region.HEADER, _is_header),
+    ("related", Region.RELATED, _is_related),
+    ("sidebar", Region.SIDEBAR, _is_sidebar),
+    ("hidden", Region.HIDDEN, _is_hidden),
+    ("widget", Region.WIDGET, _is_widget),
+    ("count", Region.COUNTER, _is_counter),
+    ("clock", Region.CLOCK, _is_clock),
+)
+_PROPOSING = frozenset(proposing for proposing, _, _ in _RULES)

@@ -1,0 +1,78 @@
+"""Furniture, as the text shows it; and content that stands among the furniture."""
+
+import re
+from itertools import takewhile
+
+from monitor.extract.content import Line
+from monitor.extract.facts import DEADLINE, PRICE, states_a_fact, weight
+from monitor.extract.regions.kinds import Region, is_furniture
+
+_CONTROL = re.compile(
+    r"(?:skip|jump) to (?:the )?(?:main )?(?:content|navigation|footer|search)|back to top|(?:⌘|ctrl) ?\+? ?k|返回顶部|跳至正文",
+    re.IGNORECASE,
+)
+_RELATED_TITLE = re.compile(
+    r"(?:related (?:articles|posts|stories|news)|you (?:may|might) also like|recommended for you|most (?:read|popular)"
+    r"|相关(?:阅读|文章|新闻|推荐)|(?:推荐|延伸)阅读|热门(?:文章|推荐)|猜你喜欢)\W{0,2}",
+    re.IGNORECASE,
+)
+_SIGNATURE = re.compile(r"(?:©|copyright)\W{0,5}(?:19|20)\d\d", re.IGNORECASE)
+_SHORT, _PROSE = 30, 200
+
+
+def settle_regions(lines: list[Line]) -> list[Line]:
+    settled = [_settle(line) for line in lines]
+    _mark_related_links(settled)
+    _mark_signed_footer(settled)
+    return settled
+
+
+def _settle(line: Line) -> Line:
+    if is_furniture(line):
+        return line._replace(region=Region.MARGIN) if line.role != "link" and _is_content_after_all(line) else line
+    if len(line.text) < _SHORT and _CONTROL.fullmatch(line.text):
+        return line._replace(region=Region.NAVIGATION)
+    return line
+
+
+def _is_content_after_all(line: Line) -> bool:
+    """A buy box in a sidebar, a title or a notice in a header, the text that an unclosed <nav> swallowed."""
+    text = line.text
+    if line.region == Region.HEADER:
+        return line.heading or weight(text) > _SHORT or any(map(str.isdigit, text)) or states_a_fact(text)
+    if line.region == Region.FOOTER:
+        return bool(PRICE.search(text) or (DEADLINE.search(text) and any(map(str.isdigit, text))))
+    if line.region in (Region.NAVIGATION, Region.SIDEBAR, Region.WIDGET):
+        return states_a_fact(text) or (line.region == Region.NAVIGATION and weight(text) > _PROSE)
+    return False
+
+
+def _mark_related_links(lines: list[Line]) -> None:
+    """The links under a title such as "Related articles", on a page that is mostly prose."""
+    titles = [at for at, line in enumerate(lines) if len(line.text) < _SHORT and _RELATED_TITLE.fullmatch(line.text)]
+    content = [line for line in lines if not is_furniture(line)] if titles else []
+    if _size([line for line in content if line.role == "link"]) * 3 > _size(content):
+        return
+    for title in titles:
+        following = range(title + 1, min(title + 21, len(lines)))
+        level = lines[title].depth  # a link that is no deeper than this stands outside the title's box
+        for at in takewhile(lambda at: lines[at].role == "link", following):
+            if lines[at].depth < level:
+                break
+            lines[at] = lines[at]._replace(region=Region.RELATED)
+
+
+def _mark_signed_footer(lines: list[Line]) -> None:
+    """A footer that the markup doesn't declare: a copyright line near the end, and after it mostly links."""
+    tail = list(takewhile(lambda at: weight(lines[at].text) < 100, range(len(lines) - 1, -1, -1)))
+    start = next((at for at in reversed(tail) if _SIGNATURE.match(lines[at].text) and not is_furniture(lines[at])), 0)
+    footer = lines[start:]
+    if not start or _size(footer) * 4 > _size(lines) or sum(line.role == "link" for line in footer) * 2 < len(footer):
+        return
+    for at, line in enumerate(footer, start):
+        if not is_furniture(line) and not states_a_fact(line.text):
+            lines[at] = line._replace(region=Region.FOOTER)
+
+
+def _size(lines: list[Line]) -> int:
+    return sum(weight(line.text) for line in lines)
