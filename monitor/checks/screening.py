@@ -28,6 +28,9 @@ def screen(job: Job, reply: Reply, content: Content | None, before: Content | No
 def _suspicion(job: Job, reply: Reply, content: Content | None, before: Content | None) -> Suspicion | None:
     assert job.auto is not None
     markers, off = job.auto.suspect, job.auto.disable
+    source = reply.body.decode("latin-1")  # only its tags are read
+    if job.steps and content and content.lines and not markers and not suspicion(content, source, before, off):
+        return None  # which spares reading the whole page
     page = content if content and not job.steps else clean(reply, (), job.fetcher.encoding).content
     if marked := own_marker(page, markers):
         return marked
@@ -37,7 +40,7 @@ def _suspicion(job: Job, reply: Reply, content: Content | None, before: Content 
         off = (*off, "empty")
     elif job.steps:  # an optional part may be absent from a page without text, and a missing one has its own error
         off, before = (off if content and before and before.lines else (*off, "empty")), None
-    return suspicion(page, reply.body.decode("latin-1"), before, off)
+    return suspicion(page, source, before, off)
 
 
 def _is_all_of(page: Content, content: Content) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rapidfuzz import fuzz
 
 from monitor.detect.delta import Delta, Hunk
+from monitor.detect.percentages import percent_change
 from monitor.detect.words import Piece, word_diff
 from monitor.wording import shorten
 
@@ -52,20 +53,34 @@ def passages(diff: str) -> Iterator[Passage]:
         yield Passage(found[1] if found else "", list(_pair_lines(removed, added)))
 
 
-def describe_row(row: list[Piece]) -> str:
-    """One row as plain text: `+ new line`, `- old line`, or `text [old → new] text`."""
+def describe_row(row: list[Piece], *, percentages: bool = True) -> str:
+    """One row as plain text: `+ new line`, `- old line`, or `text [20 → 18] text (−10%)`."""
     if len(row) == 1:
         return f"{'+' if row[0].state == 'added' else '-'} {row[0].text.strip()}"
     parts = []
+    is_one_edit = sum(piece.state == "added" for piece in row) == 1
+    ending = ""
     for at, piece in enumerate(row):
         if piece.state == "same":
             parts.append(_abridge(piece.text, first=at == 0, last=at == len(row) - 1))
         elif piece.state == "removed":
             replaced = at + 1 < len(row) and row[at + 1].state == "added"
             parts.append(f"[{piece.text} → " if replaced else f"[-{piece.text}]")
+        elif at and row[at - 1].state == "removed":
+            # At the end where that is clear, so that the percentage doesn't part a number from its unit.
+            percentage = _percentage(row, at) if percentages else ""
+            ending = percentage if is_one_edit else ""
+            parts.append(f"{piece.text}]{'' if is_one_edit else percentage}")
         else:
-            parts.append(f"{piece.text}]" if at and row[at - 1].state == "removed" else f"[+{piece.text}]")
-    return "".join(parts)
+            parts.append(f"[+{piece.text}]")
+    return "".join(parts) + ending
+
+
+def _percentage(row: list[Piece], added_at: int) -> str:
+    before = row[added_at - 2].text if added_at > 1 else ""
+    after = row[added_at + 1].text if added_at + 1 < len(row) else ""
+    change = percent_change(row[added_at - 1].text, row[added_at].text, before[-20:], after[:20])
+    return f" ({change})" if change else ""
 
 
 def _abridge(text: str, *, first: bool, last: bool) -> str:

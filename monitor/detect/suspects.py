@@ -34,16 +34,19 @@ _PHRASES = {
         r"|(?:service|site|server|page) (?:is )?(?:temporarily |currently )?unavailable|internal server error"
         r"|bad gateway|gateway time-?out|(?:page|404) not found|(?:down for|under(?:going)?) (?:scheduled )?maintenance"
         r"|error establishing a database|application error|(?:server|service) is (?:too )?busy"
-        r"|稍[后候](?:再|重)(?:试|访问)|(?:系统|服务器?|网络)繁忙|(?:系统|网站)(?:正在)?(?:维护|升级)中|页面(?:不存在|未找到)|服务器(?:内部)?错误"
+        r"|稍[后候](?:再|重)(?:试|访问)|(?:系统|服务器?|网络)繁忙"
+        r"|(?:系统|网站)(?:正在)?(?:维护|升级)中|页面(?:不存在|未找到)|服务器(?:内部)?错误"
     ),
     "login_wall": (
         r"(?:log|sign) ?in (?:to (?:continue|view|see|access|read|your account)|(?:is )?required)"
         r"|(?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)? ?in|^please (?:log|sign) ?in|authentication required"
-        r"|session (?:has )?(?:expired|timed out)|请先?登[录陆錄]|登[录陆]后(?:才能|方可|可以?)?(?:查看|访问|继续)"
+        r"|session (?:has )?(?:expired|timed out)|请先?登[录陆錄]"
+        r"|登[录陆]后(?:才能|方可|可以?)?(?:查看|访问|继续)"
         r"|(?:登录|会话)已?(?:过期|超时|失效)"
     ),
 }
-_MARKERS = {rule: re.compile(rf"(?<![\"“‘「])(?:{phrases})", re.IGNORECASE) for rule, phrases in _PHRASES.items()}
+_UNQUOTED = r'(?<![“‘「])(?<![^:] ")(?<!^")'  # the quotes of a JSON value don't count
+_MARKERS = {rule: re.compile(f"{_UNQUOTED}(?:{phrases})", re.IGNORECASE) for rule, phrases in _PHRASES.items()}
 _DESCRIPTIONS = {
     "captcha": "a captcha",
     "firewall": "a firewall's refusal",
@@ -53,7 +56,8 @@ _DESCRIPTIONS = {
 _PASSWORD_FIELD = re.compile(r"<input\b[^<>]{0,500}\btype=[\"']?password", re.IGNORECASE)
 _LOG_IN = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)\b|anmelden|connexion|登[录陆錄入]", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"\W*(?:loading|please wait|redirecting|(?:正在)?加载中?)\W*|.{0,80}(?:enable|requires?|启用|开启) ?javascript.{0,80}",
+    r"\W*(?:loading|please wait|redirecting|(?:正在)?加载中?)\W*"
+    r"|.{0,80}(?:enable|requires?|启用|开启) ?javascript.{0,80}",
     re.IGNORECASE,
 )
 _SAYS_SO = re.compile(
@@ -85,6 +89,8 @@ def suspicion(page: Content, source: str, before: Content | None, off: Collectio
     earlier = _content_lines(before.lines) if before else []
     if earlier and not _is_mostly_gone(earlier, lines):
         return None
+    if page.kind in ("json", "xml") and _fields(earlier) <= _fields(lines):  # a health check that reports trouble
+        return None
     for rule, description in _DESCRIPTIONS.items():
         if rule not in off and (line := _marked_line(rule, lines)) and not _marked_line(rule, earlier):
             return Suspicion(rule, f"the reply looks like {description}: {shorten(line.text.strip(), 100)!r}")
@@ -105,6 +111,10 @@ def own_marker(page: Content, markers: Sequence[str]) -> Suspicion | None:
 
 def _content_lines(lines: Sequence[Line]) -> list[Line]:
     return [line for line in lines if not is_furniture(line)]
+
+
+def _fields(lines: list[Line]) -> set[str]:
+    return {line.text.partition(":")[0] for line in lines}
 
 
 def _size(lines: Sequence[Line]) -> int:

@@ -10,7 +10,8 @@ DEADLINE = re.compile(
 )
 _STATE = re.compile(
     r"\b(?:price|in stock|out of stock|sold out|(?:un)?available|\d+ left|closed|cancell?ed|postponed|suspended|outage"
-    r"|recall|warning|(?:updated|revised|modified)\W+(?:on )?(?:\w+ )?\d)|价格|售价|库存|[有缺无]货|售罄|暂停|停[牌运售]|取消|召回",
+    r"|recall|warning|(?:updated|revised|modified)\W+(?:on )?(?:\w+ )?\d)"
+    r"|价格|售价|库存|[有缺无]货|售罄|暂停|停[牌运售]|取消|召回",
     re.IGNORECASE,
 )
 

@@ -76,7 +76,7 @@ class Layout:
             follows_colon = at > 0 and self.lines[at - 1].text.endswith((":", "：")) and not line.role
             if follows_colon or line.role == "step" or is_value(line):
                 run += 1
-                place = (label if label_at >= start else "", run if label_at >= start else self._rank(at, start))
+                place = (label, run) if label_at >= start else (self._column_title(at), self._rank(at, start))
             else:
                 label, label_at, run, place = key, at, 0, ("", -1)
             bonds[key][self._sums[end] - self._sums[start], self.headings[at], place] += 1
@@ -90,6 +90,12 @@ class Layout:
                 start, end = self.blocks[at]
                 runs[self._sums[end] - self._sums[start]].append(self.keys[at])
         return runs
+
+    def _column_title(self, at: int) -> str:
+        """For a block of nothing but values: the line in the same place of the block before."""
+        start, end = self.blocks[at]
+        above = at - (end - start)
+        return self.keys[above] if above >= 0 and is_value(self.lines[end - 1]) else ""
 
     def _rank(self, at: int, start: int) -> int:
         return bisect_left(self._shared, at) - bisect_left(self._shared, start)
@@ -119,10 +125,22 @@ def displaced(old: Layout, new: Layout) -> set[str]:
 
 def _swapped(old: list[str], new: list[str]) -> list[str]:
     """Lines that traded places while those between them stood still, as values do between their labels."""
-    if len(old) < 4 or len(old) != len(new):
+    if len(old) < 4 or len(old) != len(new) or old == new[::-1]:
         return []
     differing = [at for at, key in enumerate(old) if key != new[at]]
-    return [old[at] for at in differing] if all(right - left > 1 for left, right in pairwise(differing)) else []
+    apart = all(right - left > 1 for left, right in pairwise(differing))
+    return [old[at] for at in differing] if apart or _pairs_are_broken(old, new) else []
+
+
+def _pairs_are_broken(old: list[str], new: list[str]) -> bool:
+    """Whether labels kept to the labels' turns, but not to their values. An odd line may lead or end the run."""
+    if Counter(old[::2]) != Counter(new[::2]):
+        return False
+    return all(_pairs(old[start:]) != _pairs(new[start:]) for start in range(len(old) % 2 + 1))
+
+
+def _pairs(run: list[str]) -> Counter[tuple[str, str]]:
+    return Counter(zip(run[::2], run[1::2], strict=False))
 
 
 def json_records(keys: Sequence[str]) -> Iterator[tuple[Hashable, range]]:

@@ -80,9 +80,11 @@ _POSTED = (
 _DAY_WORD = rf"(?:today|yesterday|(?:this|last) (?:week|month|year)|今天|昨天|前天)(?:,? ?(?:at )?{TIME})?"
 _STAMP = (
     r"(?:\b(?:as of|as at|(?:last )?(?:updated?|refreshed|checked)|generated|rendered|retrieved|stand"
-    r"|(?:current|server|local) time|time now)(?: (?:at|on|is))?|截至(?:北京时间)?|更新(?:时间|于)|最后更新|(?:当前|服务器|系统|刷新|生成)时间)"
+    r"|(?:current|server|local) time|time now)(?: (?:at|on|is))?"
+    r"|截至(?:北京时间)?|更新(?:时间|于)|最后更新|(?:当前|服务器|系统|刷新|生成)时间)"
 )
-_NUMBER = r"(?<![\d.,:/$€£¥￥+-])\d{1,12}(?:[.,]\d{1,3}){0,4} ?[km万亿]?\+?"
+# Round thousands are what a plan allows, not what an audience did.
+_NUMBER = r"(?<![\d.,:/$€£¥￥+-])\d{1,12}(?:[.,]\d{1,3}){0,4}(?<!000)(?![.,]?\d)(?: ?[km万亿](?![a-z]))?\+?"
 _AUDIENCE = (
     r"(?:views?|comments?|likes?|reads|repl(?:y|ies)|upvotes?|aufrufe?|kommentare?|vues|commentaires?|comentarios?)"
 )
@@ -111,19 +113,56 @@ TEXT_RULES = (
     Rule("age", _AGE_CUES, rf"{AGE}(?:发布|更新)?", _is_age, AGE_BLANK),
     Rule("age", ("yesterday", "昨天", "前天"), rf"^(?:yesterday|昨天|前天)(?:,? ?(?:at )?{TIME})?$", blank=AGE_BLANK),
     Rule("clock", (*_STAMP_CUES, "截至", "更新", "时间"), rf"{_STAMP}[:：]? ?{MOMENT}|{MOMENT} ?更新$", _is_stamp),
-    Rule("clock", ("as of", "today is", "今天是"), rf"(?:\b(?:data|prices|quotes) as of|^today is|^今天是)[:：]? ?{DATE}", _is_stamp),
-    Rule("clock", ("generated in", "rendered in", "processed in"), r"\b(?:generated|rendered|processed) in \d+\.\d+ ?(?:ms|s|seconds?)\b"),
+    Rule(
+        "clock",
+        ("as of", "today is", "今天是"),
+        rf"(?:\b(?:data|prices|quotes) as of|^today is|^今天是)[:：]? ?{DATE}",
+        _is_stamp,
+    ),
+    Rule(
+        "clock",
+        ("generated in", "rendered in", "processed in"),
+        r"\b(?:generated|rendered|processed) in \d+\.\d+ ?(?:ms|s|seconds?)\b",
+    ),
     Rule("counter", _AUDIENCE_CUES, rf"{_NUMBER} ?{_AUDIENCE}\b", _is_tally),
-    Rule("counter", _AUDIENCE_CUES, rf"\b{_AUDIENCE}(?:: ?{_NUMBER}| ?\({_NUMBER}\))(?![\d%:/-])|\bviewed {_NUMBER} ?times", _is_tally),
+    Rule(
+        "counter",
+        _AUDIENCE_CUES,
+        rf"\b{_AUDIENCE}(?:: ?{_NUMBER}| ?\({_NUMBER}\))(?![\d%:/-])|\bviewed {_NUMBER} ?times",
+        _is_tally,
+    ),
     Rule("counter", ("viewing",), rf"{_NUMBER} ?(?:people|others|users) (?:are )?viewing"),
-    Rule("counter", _AUDIENCE_CUES_ZH, rf"{_AUDIENCE_ZH}(?:量|数|次数|人数)?[:：]? ?[(（]?{_NUMBER}次?[)）]?(?![\d%:/-]|\s?[元年月日])", _is_tally),
-    Rule("counter", _AUDIENCE_CUES_ZH, rf"{_NUMBER} ?(?:人次|[人次条個个])?已?{_AUDIENCE_ZH}(?![:：]| ?[(（]?\d)", _is_tally),
-    Rule("request_id", ("id", "请求", "token", "nonce"), rf"{_ID_LABEL}(?: is)?[\s:：=#]{{1,3}}(?=[\w-]{{0,40}}\d|[a-f]{{6}})[\w.=+/-]{{4,100}}"),
-    Rule("copyright", ("©", "copyright", "(c)", "版权所有"), r"(?:©|\bcopyright\b|^\(c\)(?= \d{4} (?-i:[A-Z]))|版权所有) ?(?:(?:19|20)\d\d ?[-–—~] ?)?20\d\d\b"),
-    Rule("link_hint", ("opens in",), r" ?\(?(?:this link )?\bopens in (?:a )?new (?:window|tab)\)?(?![ .]?[a-z.])", blank=""),
+    Rule(
+        "counter",
+        _AUDIENCE_CUES_ZH,
+        rf"{_AUDIENCE_ZH}(?:量|数|次数|人数)?[:：]? ?[(（]?{_NUMBER}次?[)）]?(?![\d%:/-]|\s?[元年月日])",
+        _is_tally,
+    ),
+    Rule(
+        "counter",
+        _AUDIENCE_CUES_ZH,
+        rf"{_NUMBER} ?(?:人次|[人次条個个])?已?{_AUDIENCE_ZH}(?![:：]| ?[(（]?\d)",
+        _is_tally,
+    ),
+    Rule(
+        "request_id",
+        ("id", "请求", "token", "nonce"),
+        rf"{_ID_LABEL}(?: is)?[\s:：=#]{{1,3}}(?=[\w-]{{0,40}}\d|[a-f]{{6}})[\w.=+/-]{{4,100}}",
+    ),
+    Rule(
+        "copyright",
+        ("©", "copyright", "(c)", "版权所有"),
+        r"(?:©|\bcopyright\b|^\(c\)(?= \d{4} (?-i:[A-Z]))|版权所有) ?(?:(?:19|20)\d\d ?[-–—~] ?)?20\d\d\b",
+    ),
+    Rule(
+        "link_hint",
+        ("opens in",),
+        r" ?\(?(?:this link )?\bopens in (?:a )?new (?:window|tab)\)?(?![ .]?[a-z.])",
+        blank="",
+    ),
     Rule("email", ("[at]", "(at)"), r"(?<=\w) ?[\[(]at[\])] ?(?=\w)", blank="@"),
     Rule("email", ("[dot]", "(dot)"), r"(?<=\w) ?[\[(]dot[\])] ?(?=\w)", blank="."),
-)  # fmt: skip
+)
 
 
 def _json_rule(name: str, cues: tuple[str, ...], keys: str) -> Rule:

@@ -23,10 +23,13 @@ _OPEN_TO_REGIONS = (None, Region.HEADER, Region.SIDEBAR)
 _MAX_NESTED_PROPOSALS = 12  # each one measures all below it, so a deep nest of them would take quadratic time
 
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FRAGMENT = re.compile("#.")
+_ANNOUNCER = re.compile(r"sr-only|visually-?hidden|announcer", re.IGNORECASE)
 _STREAMED_ID = re.compile(r"\w{1,12}:\w+")
 _ABOUT_COOKIES = re.compile(r"cookie|consent|tracking|隐私", re.IGNORECASE)
 _ACCEPTS = re.compile(
-    r"(?:i )?(?:accept|agree|allow|reject|decline|got it|ok\b)|.{0,12}(?:akzeptier|zustimm|accepter|acept|同意|接受|知道了)",
+    r"(?:i )?(?:accept|agree|allow|reject|decline|got it|ok\b)"
+    r"|.{0,12}(?:akzeptier|zustimm|accepter|acept|同意|接受|知道了)",
     re.IGNORECASE,
 )
 _COPYRIGHT = re.compile(r"©|copyright|all rights reserved|版权所有|ICP[备证]", re.IGNORECASE)
@@ -62,6 +65,8 @@ def _hints_of(element: Element) -> Hints:
         named |= {landmark, f"declared {landmark}"}
     if "hidden" in attributes or tag == "noscript" or _HIDING_STYLE.search(attributes.get("style", "")):
         named |= {"hidden"}
+    if "aria-live" in attributes and _ANNOUNCER.search(f"{attributes.get('class')} {attributes.get('id')}"):
+        named |= {"hidden"}  # it reads the page's title out to screen readers
     return named
 
 
@@ -92,13 +97,13 @@ def _is_navigation(element: Element, named: Hints, page: Survey) -> bool:
     links = list(element.iter("a"))
     mostly_headlines = page.headlines(element) * 2 > len(links)
     if page.in_content(element):
-        is_table_of_contents = any(link.get("href", "")[:1] == "#" and link.get("href") != "#" for link in links)
+        is_table_of_contents = sum(bool(_FRAGMENT.match(link.get("href", ""))) for link in links) * 2 > len(links)
         return "declared navigation" in named and not (is_table_of_contents or mostly_headlines)
     if "declared navigation" in named:
-        return page.beside_main(element) or not mostly_headlines
+        return page.beside_main(element) or not mostly_headlines or _is_within(element, "header")
     if mostly_headlines or page.dominates(element) or PRICE.search(page.text(element)):
         return False
-    return page.link_share(element) >= 0.7
+    return page.link_share(element) >= (0.3 if page.beside_main(element) else 0.7)
 
 
 def _is_language_picker(element: Element, named: Hints, page: Survey) -> bool:
@@ -110,7 +115,7 @@ def _is_page_part(element: Element, page: Survey) -> bool:
 
 
 def _is_header(element: Element, named: Hints, page: Survey) -> bool:
-    in_section = next(element.iterancestors("section", "li", "table"), None) is not None
+    in_section = _is_within(element, "section", "li", "table")
     return not in_section and _is_page_part(element, page) and not page.dominates(element)
 
 
@@ -120,13 +125,14 @@ def _is_footer(element: Element, named: Hints, page: Survey) -> bool:
     signed = _COPYRIGHT.search(page.text(element)) is not None
     if not _is_page_part(element, page):
         # Some pages put everything inside <main>.
-        in_article = next(element.iterancestors("article"), None) is not None
-        return signed and not in_article and page.link_share(element) >= 0.4
+        return signed and not _is_within(element, "article") and page.link_share(element) >= 0.4
     if signed or page.beside_main(element):
         return True
-    if next(element.iterancestors("section", "li", "table", "blockquote", "figure"), None) is not None:
+    if _is_within(element, "section", "li", "table", "blockquote", "figure"):
         return False
-    return "declared footer" in named or (page.link_share(element) >= 0.6 and not page.dominates(element))
+    if "declared footer" in named:
+        return True
+    return page.link_share(element) >= 0.6 and not (page.dominates(element) or page.headlines(element) > 2)
 
 
 def _is_sidebar(element: Element, named: Hints, page: Survey) -> bool:
@@ -157,6 +163,8 @@ def _is_hidden(element: Element, named: Hints, page: Survey) -> bool:
         return False
     if element.tag == "noscript":
         return not states_a_fact(page.text(element))
+    if page.headlines(element):
+        return False
     name = element.get("id", "")
     if name and (_STREAMED_ID.fullmatch(name) or name in page.controlled_ids):
         return False
@@ -193,6 +201,10 @@ def _is_clock(element: Element, named: Hints, page: Survey) -> bool:
         and not states_a_fact(text)
         and not page.is_one_of_many(element)
     )
+
+
+def _is_within(element: Element, *tags: str) -> bool:
+    return next(element.iterancestors(*tags), None) is not None
 
 
 def _holds(element: Element, *tags: str) -> bool:

@@ -8,7 +8,8 @@ from monitor.extract.facts import DEADLINE, PRICE, states_a_fact, weight
 from monitor.extract.regions.kinds import Region, is_furniture
 
 _CONTROL = re.compile(
-    r"(?:skip|jump) to (?:the )?(?:main )?(?:content|navigation|footer|search)|back to top|(?:⌘|ctrl) ?\+? ?k|返回顶部|跳至正文",
+    r"(?:skip|jump) to (?:the )?(?:main )?(?:content|navigation|footer|search)|back to top"
+    r"|(?:⌘|ctrl) ?\+? ?[a-z]|返回顶部|跳至正文",
     re.IGNORECASE,
 )
 _RELATED_TITLE = re.compile(
@@ -30,7 +31,8 @@ def settle_regions(lines: list[Line]) -> list[Line]:
 def _settle(line: Line) -> Line:
     if is_furniture(line):
         return line._replace(region=Region.MARGIN) if line.role != "link" and _is_content_after_all(line) else line
-    if len(line.text) < _SHORT and _CONTROL.fullmatch(line.text):
+    is_control = len(line.text) < _SHORT and line.role in ("", "link") and _CONTROL.fullmatch(line.text)
+    if is_control or (line.text == "…" and line.role == "item"):  # a gap in a pager, a menu that is still loading
         return line._replace(region=Region.NAVIGATION)
     return line
 

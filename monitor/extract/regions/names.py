@@ -16,7 +16,7 @@ _HINTS = {
     "consent": "cookie cookies cookiebar cookiebanner cookieconsent consent gdpr cmp",
     "overlay": "banner bar popup modal dialog overlay cookiebar cookiebanner cookieconsent",
     "widget": "widget chat chatbot toast newsletter ad ads advert advertisement",
-    "folded": "tab tabs tabpanel pane panel accordion collapse collapsible answer faq more details content slide spoiler",
+    "folded": "tab tabs tabpanel pane panel accordion collapse collapsible answer faq more details content slide",
     "count": "count counter num",
     "audience": "view views comment comments like likes read reads hits visits pv",
     "button": "btn button",

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain, islice
 
 from lxml import etree
 
@@ -18,7 +19,7 @@ class Survey:
     def __init__(self, root: Element) -> None:
         self.root = root
         self._texts: dict[Element, str] = {}
-        self.mains = [main for main in _main_elements(root) if self.text(main)]
+        self.mains = [main for main in _main_elements(root) if _opening(main)]
         self.around_main = {outer for main in self.mains for outer in (main, *main.iterancestors())}
 
     def text(self, element: Element) -> str:
@@ -61,7 +62,7 @@ class Survey:
     @cached_property
     def controlled_ids(self) -> set[str]:
         """Of the elements that a tab, a link or a button can reveal."""
-        return {name.lstrip("#") for value in _strings(_CONTROLS, self.root) for name in value.split()}
+        return {name.lstrip("#") for value in _CONTROLS(self.root) for name in value.split()}
 
     def _main_outweighs_a_title(self, element: Element) -> bool:
         return self.beside_main(element) and (self.size(element) < 600 or sum(map(self.size, self.mains)) > 300)
@@ -75,7 +76,7 @@ class Survey:
         texts = defaultdict(set)
         for element in self.root.iter("header", "footer", "aside", "div", "p", "span", "section", "li", "ul"):
             if element.tag in ("header", "footer", "aside") or hints(element.get("class", "")) & _PAGE_PARTS:
-                texts[_signature(element)].add(self.text(element))
+                texts[_signature(element)].add(_opening(element))
         return defaultdict(int, {signature: len(variants) for signature, variants in texts.items()})
 
 
@@ -87,15 +88,18 @@ _CONTROLS = etree.XPath(
 _ROLE_MAIN = etree.XPath("descendant-or-self::*/@role[. = 'main']/..")
 
 
-def _strings(path: etree.XPath, root: Element) -> list[str]:
-    return list(path(root))
-
-
 def _main_elements(root: Element) -> list[Element]:
     if mains := list(root.iter("main")) or list(_ROLE_MAIN(root)):
         return mains
     articles = list(root.iter("article"))
     return articles if len(articles) == 1 and articles[0].find(".//h1") is not None else []
+
+
+def _opening(element: Element) -> str:
+    """Its first few scraps of text, which cost the same however much follows."""
+    texts = (each.text if each.tag not in _CODE else None for each in element.iter())
+    scraps = filter(None, (text.strip() for text in chain(texts, (child.tail for child in element)) if text))
+    return " ".join(islice(scraps, 8))
 
 
 def _signature(element: Element) -> tuple[object, ...]:

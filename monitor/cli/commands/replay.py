@@ -1,0 +1,93 @@
+"""`pagewarden replay`"""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from monitor.checks.replaying import Replay
+from monitor.checks.saved import SavedReply, replies_in_folder, stored_replies
+from monitor.cli.held_back import print_held_back
+from monitor.cli.output import AsJson, complain, local_time, out, outcome_text, print_json
+from monitor.cli.stored import open_default_store
+from monitor.config.loader import load_jobs
+from monitor.config.watch import Watch
+from monitor.detect.presentation import summarize, unified_diff
+from monitor.detect.verdict import Reason, Verdict
+from monitor.errors import UsageError
+from monitor.events import timestamp
+from monitor.extract.plain_text import one_line
+from monitor.notify.terminal_text import diff_text
+from monitor.wording import counted, shorten, unknown
+
+
+def replay(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
+    job: Annotated[str, typer.Option(metavar="ID", help="The job; not needed if there is only one.")] = "",
+    folder: Annotated[
+        Path | None, typer.Option("--from", metavar="FOLDER", help="Saved versions, in the order of their names.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Also show what was held back.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the alerts that a job, as now written, would have sent. Fetches, stores and sends nothing."""
+    watch = _find_watch(file, job)
+    if folder is None:
+        with open_default_store() as store:
+            saved = stored_replies(store, watch)
+    else:
+        saved = replies_in_folder(folder, watch)
+    run = Replay(watch)
+    verdicts = [(each, run.check(each.read())) for each in saved]
+    alerts = sum(verdict.reason is Reason.CHANGED for _, verdict in verdicts)
+    if as_json:
+        print_json({"job": watch.id, "alerts": alerts, "checks": [_as_json(*pair) for pair in verdicts]})
+        return
+    for each, verdict in verdicts:
+        _print_check(each, verdict, explain)
+    out.print(f"\n{counted(alerts, 'alert')} from {counted(len(verdicts), 'version')}.")
+
+
+def _find_watch(file: str, job: str) -> Watch:
+    loaded = load_jobs(file, with_channels=False)
+    listed = [name for each in loaded.files for name in each.listed]
+    if job and listed and job not in listed:
+        raise UsageError(unknown("job", job, listed))
+    if not job and len(listed) > 1:
+        raise UsageError(f"pick a job with --job: {shorten(', '.join(listed), 400)}")
+    watches = [watch for watch in loaded.watches if job in ("", watch.id)]
+    if len(watches) > 1:
+        raise UsageError(f"several files have a job {job!r}; name one of the files")
+    if not watches:
+        for mistake in loaded.mistakes:
+            complain(str(mistake))
+        raise UsageError(f"{file} has no valid job to replay")
+    return watches[0]
+
+
+def _as_json(saved: SavedReply, verdict: Verdict) -> dict[str, Any]:
+    shown = {
+        "version": saved.name or timestamp(saved.at),
+        "outcome": verdict.reason,
+        "detail": verdict.detail,
+        "held_back": list(map(asdict, verdict.held_back)),
+    }
+    if delta := verdict.delta:
+        shown |= {
+            "summary": summarize(delta),
+            "added": delta.added,
+            "removed": delta.removed,
+            "diff": unified_diff(delta),
+        }
+    return shown
+
+
+def _print_check(saved: SavedReply, verdict: Verdict, explain: bool) -> None:
+    name, detail = one_line(saved.name) or local_time(saved.at), verdict.detail and f": {one_line(verdict.detail)}"
+    out.print(Text.assemble(f"{name}  ", outcome_text(verdict.reason), detail), soft_wrap=True)
+    if verdict.delta:
+        out.print(*diff_text(unified_diff(verdict.delta), out.color_system is not None), sep="\n", soft_wrap=True)
+    if explain and verdict.reason is not Reason.SUSPECT:
+        print_held_back(verdict.held_back)
