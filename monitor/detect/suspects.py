@@ -39,8 +39,8 @@ _PHRASES = {
     ),
     "login_wall": (
         r"(?:log|sign) ?in (?:to (?:continue|view|see|access|read|your account)|(?:is )?required)"
-        r"|(?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)? ?in|^please (?:log|sign) ?in|authentication required"
-        r"|session (?:has )?(?:expired|timed out)|请先?登[录陆錄]"
+        r"|(?:must|need to|have to) (?:be )?(?:log|sign)(?:ged|ed)? ?in|^please (?:log|sign) ?in"
+        r"|authentication required|session (?:has )?(?:expired|timed out)|请先?登[录陆錄]"
         r"|登[录陆]后(?:才能|方可|可以?)?(?:查看|访问|继续)"
         r"|(?:登录|会话)已?(?:过期|超时|失效)"
     ),

@@ -39,7 +39,7 @@ class Line(NamedTuple):
     depth: int = 0  # of the innermost element that holds both this line and the one before
     role: str = ""  # link, item (of a list or table), step (of a numbered list) or value (of a term)
     region: str = ""  # a `Region`; empty for the page's content
-    shown: str = ""  # the text without its hidden parts and tallies, if it has any
+    shown: str = ""  # if it differs: the text without hidden parts and tallies, and with its figures set apart
 
 
 @dataclass(frozen=True)

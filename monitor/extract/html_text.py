@@ -1,5 +1,6 @@
 """HTML to lines of text: one for each block, and one for each row of a data table."""
 
+import re
 from collections.abc import Mapping
 
 from lxml import etree
@@ -21,6 +22,7 @@ _VALUE_ATTRIBUTES = ("content", "value", "datetime", "src", "href", "alt", "titl
 _LONGEST_DATA_ROW = 1000
 _ROLES = {"li": "item", "tr": "item", "option": "item", "dd": "value"}
 _LEFT_OUT_OF_A_LINE = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
+_FIGURE = re.compile(r"\d[\d,.]* ?[^\W\d][\w ]{1,14}")
 _OPEN_TO_REGIONS = ("", Region.MARGIN, Region.HEADER, Region.SIDEBAR)
 
 
@@ -113,6 +115,8 @@ class _Writer:
             return
         if not self._pieces:
             self._line_depth = self._shallowest
+        elif _run_together(self._pieces[-1], text):
+            self._shown.append(" ")
         self._shallowest = self._depth
         region = self._open_regions[-1]
         self._pieces.append(text)
@@ -152,6 +156,13 @@ class _Writer:
         if len(cell) == 0 and cell.tag in ("td", "th") and cell not in self._regions:
             return [Line(text)] if (text := one_line(cell.text or "")) else []
         return _Writer(self._regions).write(cell)
+
+
+def _run_together(left: str, right: str) -> bool:
+    """Styles keep <b>19</b><i>5 views</i> apart. Read as 195 views, the 19 would pass for noise."""
+    if not (left[-1].isalnum() and right[0].isalnum()):
+        return False
+    return bool(_FIGURE.fullmatch(right.rstrip()) or _FIGURE.fullmatch(left.lstrip()))
 
 
 def _role(element: Element) -> str:

@@ -13,9 +13,14 @@ LAYOUTS = {
     "terms": ("<dl>{}</dl>", "<dt>{}</dt><dd>{}</dd>"),
     "paragraphs": ("{}", "<p>{}</p><p>{}</p>"),
     "sections": ("{}", "<h2>{}</h2><p>{}</p>"),
+    "linked titles": ("{}", "<h3><a href='/'>{}</a></h3><p>{}</p>"),
+    "linked labels": ("{}", "<p><a href='/'>{}</a></p><p>{}</p>"),
     "breaks": ("<p>{}</p>", "{}<br>{}<br>"),
 }
 VALUES = [("10", "20", "30"), ("In stock", "Sold out", "Unavailable"), ("Ann Lee", "Bob Roy", "Cy Poe")]
+VALUES += [
+    tuple(f"{word} at every branch that the society keeps in the region from next week on" for word in VALUES[1])
+]
 
 
 def laid_out(layout, *rows):
@@ -72,6 +77,12 @@ def test_a_reordered_list_is_silent_and_then_names_only_what_is_new(tag):
 )
 def test_a_move_or_a_copy_that_means_something_alerts(old, new):
     assert outcomes(page(old), page(new), page(old))[1:] == ["changed", "changed"]
+
+
+def test_a_notice_that_a_second_product_gains_alerts():
+    notice = "<div><h4>Back soon</h4><p>We will write to you when it returns.</p></div>"
+    shelf = f"<div><h3>Tea</h3>{notice}</div><div><h3>Jam</h3><p>Plum</p>{{}}</div>"
+    assert outcomes(page(shelf.format("")), page(shelf.format(notice)))[1] == "changed"
 
 
 def test_a_repeated_block_is_silent():

@@ -18,8 +18,9 @@ MOMENT = rf"(?:{DATE}(?:,? ?(?:at |- )?|T))?{TIME}(?:,? (?:on )?{DATE})?"
 
 _AMOUNT = r"(?:(?:about|over|almost|less than|more than) )?(?:\d{1,3} ?|(?:an?|one|a few|several) )"
 _UNIT = r"(?:sec(?:ond)?s?|min(?:ute)?s?|h(?:ou)?rs?|days?|w(?:ee)?ks?|months?|y(?:ea)?rs?|mo|[smhdwy])"
+_NOT_DECADES = r"(?!(?:vor |il y a |hace )?\d{2,3} ?(?:y|jahr|an|año|年))"  # those are history, and no page's age
 AGE = (
-    rf"(?<![a-z\d.,])(?:(?:{_AMOUNT}{_UNIT},? ){{1,2}}ago\b|just now\b|moments ago\b"
+    rf"(?<![a-z\d.,]){_NOT_DECADES}(?:(?:{_AMOUNT}{_UNIT},? ){{1,2}}ago\b|just now\b|moments ago\b"
     r"|vor (?:\d{1,3}|einer|einem) (?:sek|min|st(?:d|und)|tag|woche|monat|jahr)\w{0,5}\.?"
     r"|(?:il y a|hace) (?:\d{1,3}|une?|una) (?:se[cgm]|min|heure|hora|jour|día|mois|mes|an|año)\w{0,6}"
     r"|(?:\d{1,3} ?(?:秒钟?|分钟|分鐘|个?小时|小時|時間|天|周|个月|個月)|\d\d? ?年|半小时)前|刚刚|剛剛)"

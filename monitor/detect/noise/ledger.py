@@ -71,7 +71,7 @@ def _only_in(version: Version, other: Version) -> list[tuple[Line, str]]:
 
 def _rule_between(old: Line, new: Line, version: Version) -> str:
     before, after = version.text_of(old), version.text_of(new)
-    if squeezed(before) == squeezed(after) and (old.shown or new.shown):
+    if squeezed(before) == squeezed(after) and squeezed(old.text) != squeezed(new.text):
         only_digits = [char for char in old.text if char.isalpha()] == [char for char in new.text if char.isalpha()]
         return "counter" if only_digits else "hidden"
     return ", ".join(dict.fromkeys(version.masker.rules_for(before) + version.masker.rules_for(after))) or "whitespace"

@@ -12,6 +12,7 @@ from monitor.extract.facts import states_a_fact, weight
 _VALUE_WORD = re.compile(
     r"\W*(?:yes|no|true|false|on|off|open|up|down|free|none|n/a|ok|是|否|有|无|开放|关闭|正常)?\W*", re.I
 )
+_NUMBER = re.compile(r"(?:[A-Z]{2,3})?\W*\d")
 _SHORT = 60
 
 Span = tuple[int, int]
@@ -29,8 +30,9 @@ def is_value(line: Line) -> bool:
         or re.search(r"\w[:：]\s*[^\d\s]|[^\d\s][:：]\s*\S", text)
     ):
         return False
-    is_number = any(map(str.isdigit, text)) and sum(map(str.isalpha, text)) <= 4
-    return is_number or bool(_VALUE_WORD.fullmatch(text)) or (weight(text) < 20 and states_a_fact(text))
+    if any(map(str.isdigit, text)):
+        return bool(_NUMBER.match(text)) and sum(map(str.isalpha, text)) <= 8
+    return bool(_VALUE_WORD.fullmatch(text)) or (weight(text) < 20 and states_a_fact(text))
 
 
 def blocks(lines: Sequence[Line]) -> list[Span]:
@@ -83,13 +85,17 @@ class Layout:
         return bonds
 
     def flat_runs(self) -> dict[int, list[str]]:
-        """The plain, short lines of each block, in which labels and values may take turns."""
+        """The lines of each block in which labels and values may take turns, with no markup to pair them."""
         runs = defaultdict(list)
         for at in self._shared:
-            if not self.lines[at].role and weight(self.lines[at].text) <= _SHORT:
+            if self.lines[at].role in ("", "link"):
                 start, end = self.blocks[at]
-                runs[self._sums[end] - self._sums[start]].append(self.keys[at])
-        return runs
+                runs[self._sums[end] - self._sums[start]].append(at)
+        return {block: [self.keys[at] for at in run] for block, run in runs.items() if self._may_hold_labels(run)}
+
+    def _may_hold_labels(self, run: list[int]) -> bool:
+        lines = [self.lines[at] for at in run]
+        return not all(line.role for line in lines) and sum(weight(line.text) <= _SHORT for line in lines) > 1
 
     def _column_title(self, at: int) -> str:
         """For a block of nothing but values: the line in the same place of the block before."""
@@ -105,7 +111,7 @@ class Layout:
         titles: list[tuple[str, Span]] = []
         shared = set(self._shared)
         for at, line in enumerate(self.lines):
-            is_title = line.role != "link" and (line.heading or line.text.endswith((":", "：")))
+            is_title = line.heading or line.text.endswith((":", "："))
             while titles and (titles[-1][1][1] <= at or (is_title and titles[-1][1] == self.blocks[at])):
                 titles.pop()
             yield titles[-1][0] if titles else ""
@@ -125,7 +131,7 @@ def displaced(old: Layout, new: Layout) -> set[str]:
 
 def _swapped(old: list[str], new: list[str]) -> list[str]:
     """Lines that traded places while those between them stood still, as values do between their labels."""
-    if len(old) < 4 or len(old) != len(new) or old == new[::-1]:
+    if len(old) < 4 or len(old) != len(new) or old in (new, new[::-1]):
         return []
     differing = [at for at, key in enumerate(old) if key != new[at]]
     apart = all(right - left > 1 for left, right in pairwise(differing))

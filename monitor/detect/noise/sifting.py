@@ -10,16 +10,15 @@ from monitor.detect.delta import Delta, Hunk, hunks_between
 from monitor.detect.noise import flicker
 from monitor.detect.noise.ledger import Ledger
 from monitor.detect.noise.order import Layout, displaced, is_value, json_records
+from monitor.detect.noise.repeats import copies
 from monitor.detect.noise.rules import RULES
 from monitor.detect.noise.version import Version, squeezed
 from monitor.detect.noise.volatile import AGE_BLANK, Masker, as_if_aged
 from monitor.detect.verdict import HeldBack
 from monitor.extract.content import Content
-from monitor.extract.facts import weight
 from monitor.extract.regions import Region, is_furniture
 
 _FRAME = (Region.NAVIGATION, Region.HEADER, Region.FOOTER, Region.CONSENT)
-_COPIES_TRIED = 8
 
 
 @dataclass(frozen=True)
@@ -142,8 +141,8 @@ class _Sieve:
 
     def _drop_repeats(self) -> None:
         old, new = self._layouts
-        removed = _copies([hunk.removed for hunk in self.hunks if not hunk.added], old, set(self._removed()))
-        added = _copies([hunk.added for hunk in self.hunks if not hunk.removed], new, set(self._added()))
+        removed = copies([hunk.removed for hunk in self.hunks if not hunk.added], old, set(self._removed()))
+        added = copies([hunk.added for hunk in self.hunks if not hunk.removed], new, set(self._added()))
         self._drop("repeat", removed, added)
 
     def _drop_flicker(self) -> None:
@@ -229,36 +228,3 @@ def _take(places: Iterable[int], keys: Sequence[Any], allowance: Counter[Any]) -
             left[keys[at]] -= 1
             taken.append(at)
     return taken
-
-
-def _copies(runs: list[Sequence[int]], layout: Layout, changed: set[int]) -> list[int]:
-    """The lines of those runs that repeat lines which are in both versions."""
-    starts = defaultdict(list)
-    for at, key in enumerate(layout.keys):
-        if at not in changed:
-            starts[key].append(at)
-    return [
-        at
-        for run in runs
-        if any(_repeats(run, start, layout, changed) for start in starts[layout.keys[run[0]]][:_COPIES_TRIED])
-        for at in run
-    ]
-
-
-def _repeats(run: Sequence[int], start: int, layout: Layout, changed: set[int]) -> bool:
-    """A second "Sold out" is news. So a copy must be a whole entry, or stand in the same list as its original."""
-    original = range(start, start + len(run))
-    lines = [layout.lines[at] for at in run]
-    if [layout.keys[at] for at in run] != layout.keys[start : original.stop] or not changed.isdisjoint(original):
-        return False
-    if any(map(is_value, lines)) and not any(line.heading for line in lines):
-        return False
-    size = sum(weight(line.text) for line in lines)
-    if size >= 30 and any(line.heading for line in lines) and len(run) > 1:
-        return True
-    if layout.headings[run[0]] != layout.headings[start] or any(" | " in line.text for line in lines):
-        return False
-    adjacent = original.stop == run[0] or start == run[-1] + 1
-    if layout.blocks[run[0]] == layout.blocks[start]:
-        return adjacent or size >= 40 or all(line.role in ("item", "link") for line in lines)
-    return adjacent and size >= 30 and all(line.role == "link" for line in lines)

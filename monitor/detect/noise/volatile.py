@@ -41,9 +41,10 @@ _SENTENCE_GOES_ON = re.compile(
     r"\s?[.!?。，！？,;；](?:\s?[^\d\s]|$)|\s?(?!(?:by|via|in|from) [A-Z@]|ago\b)[a-z]|[一-鿿]"
 )
 _SENTENCE_LEADS_IN = re.compile(
-    r"\b(?:is|was|were|are|has|had|have|than|least|most|of|to|for|with|and|or|get) $|[在于至到]$"
+    r"\b(?:is|was|were|are|has|had|have|than|least|most|of|to|for|with|and|or|get) $|[一-鿿]$"
 )
-_HAPPENING = re.compile(r"incident|outage|failure|backup|restock|事故|故障", re.IGNORECASE)
+_AMOUNT_LABEL = re.compile(r"(?:price|stock|qty|quantity|total|价格?|库存|数量|[:：]) ?$", re.IGNORECASE)
+_HAPPENING = re.compile(r"incident|outage|failure|backup|restock|事故|故障|出发|起飞|开始", re.IGNORECASE)
 _PLANNED = re.compile(
     r"\b(?:will|shall|must|starts?|begins?|next|scheduled)\b|将|须|申请|提交|下次|开始", re.IGNORECASE
 )
@@ -61,17 +62,29 @@ def _is_age(before: str, after: str) -> bool:
     return _stands_apart(before, after) and not (DEADLINE.search(before[-40:]) or _HAPPENING.search(before[-40:]))
 
 
-def _is_stamp(before: str, after: str) -> bool:
+def _is_about_a_plan(before: str, after: str) -> bool:
     around = f"{before[-40:]} {after[:60]}"
-    return not (DEADLINE.search(around) or _PLANNED.search(around))
+    return bool(DEADLINE.search(around) or _PLANNED.search(around))
+
+
+def _is_stamp(before: str, after: str) -> bool:
+    return not (_is_about_a_plan(before, after) or re.match(r" (?!by )[a-z]", after))
+
+
+def _is_stamp_zh(before: str, after: str) -> bool:
+    """截至 means both "as of" and "until". It is a stamp only where it introduces figures."""
+    is_of_figures = before.endswith(("数据", "统计")) or (bool(after) and not before[-1:].isalpha())
+    return is_of_figures and _is_stamp(before, after)
 
 
 def _is_stamped_age(before: str, after: str) -> bool:
-    return _is_stamp(before, after) and not _SENTENCE_LEADS_IN.search(before[-12:])
+    return not (_is_about_a_plan(before, after) or _SENTENCE_LEADS_IN.search(before[-12:].removesuffix("最后")))
 
 
 def _is_tally(before: str, after: str) -> bool:
-    return _stands_apart(before, after) and not _ALLOWANCE.search(f"{before[-16:]} {after[:10]}")
+    if _ALLOWANCE.search(f"{before[-16:]} {after[:10]}") or _AMOUNT_LABEL.search(before[-12:]):
+        return False
+    return not (_SENTENCE_GOES_ON.match(after) or _SENTENCE_LEADS_IN.search(before[-12:].removesuffix("本文")))
 
 
 _POSTED = (
@@ -79,17 +92,21 @@ _POSTED = (
 )
 _DAY_WORD = rf"(?:today|yesterday|(?:this|last) (?:week|month|year)|今天|昨天|前天)(?:,? ?(?:at )?{TIME})?"
 _STAMP = (
-    r"(?:\b(?:as of|as at|(?:last )?(?:updated?|refreshed|checked)|generated|rendered|retrieved|stand"
-    r"|(?:current|server|local) time|time now)(?: (?:at|on|is))?"
-    r"|截至(?:北京时间)?|更新(?:时间|于)|最后更新|(?:当前|服务器|系统|刷新|生成)时间)"
+    r"(?:\b(?:as of|as at|(?:last )?(?:updated?|refreshed|checked)|generated|rendered|retrieved|stand(?=:)"
+    r"|(?:current|server) time|time now)(?: (?:at|on|is))?"
+    r"|更新(?:时间|于|至)|最后更新|(?:当前|服务器|系统|刷新|生成)时间)"
 )
 # Round thousands are what a plan allows, not what an audience did.
 _NUMBER = r"(?<![\d.,:/$€£¥￥+-])\d{1,12}(?:[.,]\d{1,3}){0,4}(?<!000)(?![.,]?\d)(?: ?[km万亿](?![a-z]))?\+?"
 _AUDIENCE = (
     r"(?:views?|comments?|likes?|reads|repl(?:y|ies)|upvotes?|aufrufe?|kommentare?|vues|commentaires?|comentarios?)"
 )
-_AUDIENCE_ZH = r"(?:浏览|瀏覽|阅读|閱讀|点击|點擊|评论|評論|点赞|播放|访问|跟贴|跟帖|回复|围观)"
-_ID_LABEL = r"(?:\b(?:request|trace|correlation|session|ray)[ _-]?id|请求 ?(?:id|编号)|\bcsrf[ _-]?token|\bnonce)"
+_AUDIENCE_WORDS_ZH = "浏览|瀏覽|阅读|閱讀|点击|點擊|评论|評論|点赞|播放|访问量|访问次数|跟贴|跟帖|回复|围观"
+_AUDIENCE_ZH = f"(?:{_AUDIENCE_WORDS_ZH})"
+_ID_LABEL = (
+    r"(?:\b(?:request|trace|correlation|ray|session(?=.{3,6}\w{12}))[ _-]?id"
+    r"|请求 ?(?:id|编号)|\bcsrf[ _-]?token|\bnonce)"
+)
 
 _AGE_CUES = ("ago", "just now", "vor ", "il y a", "hace ", "前", "刚刚", "剛剛")
 _DAY_CUES = ("today", "yesterday", "this ", "last ", "天")
@@ -106,13 +123,14 @@ _STAMP_CUES = (
     "time",
 )
 _AUDIENCE_CUES = ("view", "omment", "like", "reads", "repl", "upvote", "aufruf", "vues", "comentario")
-_AUDIENCE_CUES_ZH = tuple(_AUDIENCE_ZH[3:-1].split("|"))
+_AUDIENCE_CUES_ZH = tuple(_AUDIENCE_WORDS_ZH.split("|"))
 
 TEXT_RULES = (
     Rule("age", (*_AGE_CUES, *_DAY_CUES), rf"{_POSTED}(?:{AGE}|{_DAY_WORD})", _is_stamped_age, AGE_BLANK),
     Rule("age", _AGE_CUES, rf"{AGE}(?:发布|更新)?", _is_age, AGE_BLANK),
     Rule("age", ("yesterday", "昨天", "前天"), rf"^(?:yesterday|昨天|前天)(?:,? ?(?:at )?{TIME})?$", blank=AGE_BLANK),
-    Rule("clock", (*_STAMP_CUES, "截至", "更新", "时间"), rf"{_STAMP}[:：]? ?{MOMENT}|{MOMENT} ?更新$", _is_stamp),
+    Rule("clock", ("截至",), rf"截至(?:北京时间)?[:：]? ?{MOMENT}", _is_stamp_zh),
+    Rule("clock", (*_STAMP_CUES, "更新", "时间"), rf"{_STAMP}[:：]? ?{MOMENT}|{MOMENT} ?更新$", _is_stamp),
     Rule(
         "clock",
         ("as of", "today is", "今天是"),
@@ -124,11 +142,11 @@ TEXT_RULES = (
         ("generated in", "rendered in", "processed in"),
         r"\b(?:generated|rendered|processed) in \d+\.\d+ ?(?:ms|s|seconds?)\b",
     ),
-    Rule("counter", _AUDIENCE_CUES, rf"{_NUMBER} ?{_AUDIENCE}\b", _is_tally),
+    Rule("counter", _AUDIENCE_CUES, rf"{_NUMBER} ?{_AUDIENCE}\b(?!:| ?\(\d)|^no comments$", _is_tally),
     Rule(
         "counter",
         _AUDIENCE_CUES,
-        rf"\b{_AUDIENCE}(?:: ?{_NUMBER}| ?\({_NUMBER}\))(?![\d%:/-])|\bviewed {_NUMBER} ?times",
+        rf"\b{_AUDIENCE}(?:: ?{_NUMBER}|(?<=^views) {_NUMBER}$| ?\({_NUMBER}\))(?![\d%:/-])|\bviewed {_NUMBER} ?times",
         _is_tally,
     ),
     Rule("counter", ("viewing",), rf"{_NUMBER} ?(?:people|others|users) (?:are )?viewing"),
@@ -152,7 +170,8 @@ TEXT_RULES = (
     Rule(
         "copyright",
         ("©", "copyright", "(c)", "版权所有"),
-        r"(?:©|\bcopyright\b|^\(c\)(?= \d{4} (?-i:[A-Z]))|版权所有) ?(?:(?:19|20)\d\d ?[-–—~] ?)?20\d\d\b",
+        r"(?:©|\bcopyright(?: ?\(c\))?|^\(c\)(?= \d{4} (?-i:[A-Z]))|版权所有) ?"
+        r"(?:(?:19|20)\d\d ?[-–—~] ?)?20\d\d\b(?! act\b)|^20\d\d ?©",
     ),
     Rule(
         "link_hint",

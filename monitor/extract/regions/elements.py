@@ -88,7 +88,13 @@ def _is_consent(element: Element, named: Hints, page: Survey) -> bool:
         return False
     if "declared overlay" in named or {"overlay", "consent"} <= named:
         return small or not page.dominates(element)
-    return small and "consent" in named and page.beside_main(element)
+    stands_alone = page.beside_main(element) or _is_loose_note(element)
+    return small and "consent" in named and stands_alone
+
+
+def _is_loose_note(element: Element) -> bool:
+    """Untitled, and directly in the page's body with a link to follow."""
+    return _holds(element, "a") and not (_holds(element, "h2", "h3", "h4") or _is_within(element, "div", "section"))
 
 
 def _is_navigation(element: Element, named: Hints, page: Survey) -> bool:
@@ -142,7 +148,8 @@ def _is_sidebar(element: Element, named: Hints, page: Survey) -> bool:
         return True
     if page.in_content(element) or page.is_list:
         return False
-    return page.link_share(element) >= 0.6 or ("declared sidebar" in named and _is_page_part(element, page))
+    is_minor = "declared sidebar" in named or page.size(element) * 5 < page.size(page.root)
+    return page.link_share(element) >= 0.6 or (is_minor and _is_page_part(element, page))
 
 
 def _is_related(element: Element, named: Hints, page: Survey) -> bool:
