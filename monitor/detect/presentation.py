@@ -58,7 +58,6 @@ def describe_row(row: list[Piece], *, percentages: bool = True) -> str:
     if len(row) == 1:
         return f"{'+' if row[0].state == 'added' else '-'} {row[0].text.strip()}"
     parts = []
-    is_one_edit = sum(piece.state == "added" for piece in row) == 1
     ending = ""
     for at, piece in enumerate(row):
         if piece.state == "same":
@@ -69,11 +68,15 @@ def describe_row(row: list[Piece], *, percentages: bool = True) -> str:
         elif at and row[at - 1].state == "removed":
             # At the end where that is clear, so that the percentage doesn't part a number from its unit.
             percentage = _percentage(row, at) if percentages else ""
-            ending = percentage if is_one_edit else ""
-            parts.append(f"{piece.text}]{'' if is_one_edit else percentage}")
+            ending = percentage if at == len(row) - 2 and _is_a_unit(row[-1].text) else ""
+            parts.append(f"{piece.text}]{'' if ending else percentage}")
         else:
             parts.append(f"[+{piece.text}]")
     return "".join(parts) + ending
+
+
+def _is_a_unit(text: str) -> bool:
+    return len(text) <= _CONTEXT_CHARACTERS and not any(map(str.isdigit, text))
 
 
 def _percentage(row: list[Piece], added_at: int) -> str:

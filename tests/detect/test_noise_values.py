@@ -139,6 +139,7 @@ def test_what_is_held_back_is_capped():
         ("售价1,299元", "售价1,499元", "售价[1,299 → 1,499]元 (+15.4%)"),
         ("Preis 999,00 €", "Preis 1.098,90 €", "Preis [999,00 → 1.098,90] € (+10%)"),
         ("Bid 10, ask 20", "Bid 11, ask 10", "Bid [10 → 11] (+10%), ask [20 → 10] (−50%)"),
+        ("Won 10 of 40", "Won 11 of 40", "Won [10 → 11] (+10%) of 40"),
         ("Stock 0", "Stock 5", "Stock [0 → 5]"),
         ("Starts 14:00", "Starts 15:00", "Starts [14 → 15]:00"),
         ("Due March 3", "Due March 4", "Due March [3 → 4]"),
