@@ -1,11 +1,13 @@
 """The event: one JSON shape for files, webhooks and every other reader."""
 
 import json
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-Kind = Literal["changed", "failed", "recovered", "silent"]
+Kind = Literal["changed", "failed", "recovered", "silent", "undelivered"]
+Language = Literal["en", "zh"]
 
 
 def _no_items() -> dict[str, list[Any]]:
@@ -29,6 +31,9 @@ class Event:
     diff: str = ""
     items: dict[str, list[Any]] = field(default_factory=_no_items)
     error: str | None = None
+    failures: int | None = None  # checks in a row
+    silence: dict[str, float] | None = None  # seconds, daily_average
+    channel: str | None = None  # the one that could not deliver
     warnings: list[str] | None = None
     truncated: bool | None = None
 
@@ -41,10 +46,37 @@ class Event:
         # These are legal in JSON strings, but many readers of JSON Lines split at them.
         return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085").encode()
 
+    def within(self, max_bytes: int) -> Self:
+        """For a receiver with a limit: the details are halved until the event fits."""
+        event, characters, entries = self, max_bytes, max(map(len, self.items.values()), default=0)
+        while characters and len(event.to_bytes()) > max_bytes:
+            characters, entries = characters // 2, entries // 2
+            event = replace(
+                self,
+                added=first_characters(self.added, characters),
+                removed=first_characters(self.removed, characters),
+                diff=self.diff[:characters],
+                items={name: found[:entries] for name, found in self.items.items()},
+                truncated=True,
+            )
+        return event
+
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = json.loads(data)
         return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Several events in one message."""
+
+    id: str
+    events: Sequence[Event]
+
+
+def first_characters(lines: list[str], count: int) -> list[str]:
+    return "\n".join(lines)[:count].split("\n") if lines else []
 
 
 def timestamp(at: float) -> str:

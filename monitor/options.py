@@ -8,6 +8,7 @@ import platformdirs
 from pydantic import BeforeValidator, Field, ValidationError
 
 from monitor.errors import UsageError
+from monitor.events import Language
 from monitor.fields import Duration, Network
 from monitor.model import Model
 
@@ -26,6 +27,9 @@ class Options(Model):
     store: str = Field(default_factory=_default_store)
     allow_networks: Annotated[tuple[Network, ...], BeforeValidator(_split)] = ()
     drain_seconds: Duration = 30
+    lease_seconds: Duration = Field(default=60, gt=0)
+    retry_seconds: Duration = Field(default=0.5, gt=0)  # the first pause after a failed delivery
+    language: Language = "en"
 
     @classmethod
     def read(cls, settings: Mapping[str, Any] | None = None) -> Self:

@@ -3,11 +3,12 @@
 from dataclasses import replace
 from uuid import uuid4
 
+from monitor.checks.activity import daily_average, is_newly_silent, silence_limit
 from monitor.checks.check import Check
 from monitor.detect.presentation import summarize, unified_diff
 from monitor.detect.verdict import Reason, Verdict
-from monitor.events import Event, Kind, timestamp
-from monitor.wording import counted
+from monitor.events import Event, Kind, first_characters, timestamp
+from monitor.notify.rows import trouble
 
 # For each of added, removed and diff. It keeps an event within what MongoDB and most receivers take.
 MAX_EVENT_CHARACTERS = 1_500_000
@@ -20,16 +21,29 @@ def events_for(check: Check, verdict: Verdict, at: float) -> list[Event]:
         return [_failed(check, verdict, at)] if is_due and not target.failure_reported else []
     events = []
     if target.failure_reported:
-        events.append(_event(check, "recovered", at, f"working again after {counted(target.failures, 'failed check')}"))
+        events.append(_summarized(replace(_event(check, "recovered", at), failures=target.failures)))
     if verdict.reason is Reason.CHANGED:
         events.append(_changed(check, verdict, at))
-    return events
+    return events + _silent(check, verdict, at)
 
 
 def _failed(check: Check, verdict: Verdict, at: float) -> Event:
-    failures = check.target.failures + 1
-    streak = f" ({failures} checks in a row)" if failures > 1 else ""
-    return replace(_event(check, "failed", at, verdict.detail + streak), error=verdict.detail)
+    return _summarized(replace(_event(check, "failed", at), error=verdict.detail, failures=check.target.failures + 1))
+
+
+def _silent(check: Check, verdict: Verdict, at: float) -> list[Event]:
+    job, activity = check.watch.job, check.target.activity
+    is_list = getattr(job, "items", None) is not None
+    limit = silence_limit(job.alerts.silent, activity.gaps, is_list=is_list)
+    if not is_newly_silent(activity, verdict.reason, at, limit):
+        return []
+    average = daily_average(activity, at, job.timezone, is_list=is_list)
+    silence = {"seconds": round(at - activity.news_at), "daily_average": average}
+    return [_summarized(replace(_event(check, "silent", at), silence=silence))]
+
+
+def _summarized(event: Event) -> Event:
+    return replace(event, summary=trouble(event, "en"))
 
 
 def _changed(check: Check, verdict: Verdict, at: float) -> Event:
@@ -41,7 +55,7 @@ def _changed(check: Check, verdict: Verdict, at: float) -> Event:
     return replace(event, added=added, removed=removed, diff=diff, truncated=kept != whole or None)
 
 
-def _event(check: Check, kind: Kind, at: float, summary: str) -> Event:
+def _event(check: Check, kind: Kind, at: float, summary: str = "") -> Event:
     watch = check.watch
     return Event(
         id=uuid4().hex,
@@ -49,6 +63,7 @@ def _event(check: Check, kind: Kind, at: float, summary: str) -> Event:
         group=watch.group,
         job=watch.id,
         name=watch.name,
+        target=check.target.name or None,
         url=watch.url,
         tags=list(watch.job.tags),
         at=timestamp(at),
@@ -58,4 +73,4 @@ def _event(check: Check, kind: Kind, at: float, summary: str) -> Event:
 
 
 def _capped(lines: list[str]) -> list[str]:
-    return "\n".join(lines)[:MAX_EVENT_CHARACTERS].split("\n") if lines else []
+    return first_characters(lines, MAX_EVENT_CHARACTERS)

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from uuid import uuid4
 
+from monitor.checks.activity import after_check
 from monitor.checks.announcing import events_for
 from monitor.checks.check import Check
 from monitor.checks.due import next_due
 from monitor.detect.verdict import Reason, Verdict
 from monitor.events import Event
-from monitor.notify.routing import deliveries_for
 from monitor.store.commit import Commit, NewEvent, NewVersion, Retention
 from monitor.store.state import CheckRecord, KeptReply, Reference, Target
 
@@ -33,13 +33,14 @@ def plan_commit(check: Check, now: float) -> Commit:
         detail=verdict.detail,
         checked_at=at,
         due=next_due(check, failed=verdict.reason.is_failure),
+        activity=after_check(target.activity, verdict.reason, events, at, watch.job.timezone),
         versions=target.versions + bool(version),
         events=target.events + len(events),
     )
     status = check.reply.status if check.reply else None
     record = CheckRecord(at, verdict.reason, verdict.detail, status, check.all_warnings(), verdict.held_back)
     new_events = [
-        NewEvent(event, deliveries_for(event, watch.channels, str(watch.origin.base), at + position * _TICK))
+        NewEvent(event, watch.audience.deliveries(event, at + position * _TICK))
         for position, event in enumerate(events)
     ]
     return Commit(target, record, blobs, version, new_events, Retention(watch.job.keep.count, watch.job.keep.age))

@@ -34,6 +34,7 @@ class Report:
     mistakes: list[Mistake] = field(default_factory=list)
     breakdowns: list[str] = field(default_factory=list)  # why the run, or part of it, could not be done
     delivered: int = 0
+    held: int = 0  # by a digest or quiet hours, which is no failure
     undelivered: list[Delivery] = field(default_factory=list)
 
     @property
@@ -51,6 +52,7 @@ class Report:
         checks = ", ".join(f"{outcomes[reason]:,} {reason.replace('_', ' ')}" for reason in Reason if outcomes[reason])
         parts = [counted(len(self.results), "check") + (f" ({checks})" if checks else "")]
         parts += [f"{counted(self.delivered, 'message')} delivered"] if self.delivered else []
+        parts += [f"{counted(self.held, 'message')} held for later"] if self.held else []
         parts += [f"{counted(len(self.undelivered), 'message')} not delivered"] if self.undelivered else []
         parts += [counted(len(self.mistakes), "mistake")] if self.mistakes else []
         return "; ".join(parts)

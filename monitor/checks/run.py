@@ -55,7 +55,8 @@ class Run:
         self.judge = Judge(self.store, self.thread)
         self._groups = self._sync(loaded)
         self._watches = self._choose(loaded)
-        self.drainer = Drainer(self.store, self.thread, () if order.preview else self._groups, order.terminal)
+        groups = () if order.preview else self._groups
+        self.drainer = Drainer(self.store, self.thread, groups, order.terminal, options, self.report.undelivered.append)
         self.report.expected = len(self._watches)
         for mistake in self.report.mistakes:
             logger.error("%s", mistake)
@@ -91,10 +92,12 @@ class Run:
             logger.error("%s", problem)
 
     async def close(self) -> None:
+        closing = time.time()  # a digest that falls due after this is the next run's
         try:
             await self.drainer.finish(self.options.drain_seconds)
             pending = await self.thread.call(self.store.outbox.waiting, self._groups)
-            self.report.undelivered = [*self.drainer.failed, *pending]
+            self.report.held = sum(each.is_held(closing) for each in pending)
+            self.report.undelivered += (each for each in pending if not each.is_held(closing))
         except StoreError as error:
             self.break_down(str(error))
         finally:

@@ -1,20 +1,24 @@
 """One file's values to its valid jobs and its mistakes. A mistake disables only the jobs that it touches."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import Field, ValidationError
 
 from monitor.config.job import Job
-from monitor.config.layering import inline_channels, merged, trace
+from monitor.config.layering import inline_channels, merged, named_channel, trace
 from monitor.config.mistakes import Mistake, key_path
 from monitor.config.plugins import AnyChannel
 from monitor.config.reading import Parsed
+from monitor.config.routes import Route, matches
 from monitor.config.watch import Origin, Watch, job_id
 from monitor.fields import Many, Name, Network
 from monitor.model import Location, Model
+from monitor.notify.channels import DeliveryError
+from monitor.notify.routing import Outlet, resolve
 from monitor.secrets import expand, redact
+from monitor.wording import unknown
 
 Problems = list[tuple[Location, str]]
 M = TypeVar("M", bound=Model)
@@ -28,6 +32,7 @@ class Header(Model):
     allow_networks: Many[Network] = Field(default=(), description="Private ranges that these jobs may reach.")
     defaults: dict[str, Any] | None = Field(default=None, description="Any job key, for every job.")
     channels: dict[str, Any] | None = Field(default=None, description="Channels that jobs can name.")
+    routes: list[Any] | None = Field(default=None, description="More channels for events, by job, tag and kind.")
     jobs: list[Any] | None
 
 
@@ -43,6 +48,7 @@ class JobFile:
     watches: list[Watch] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
     listed: dict[str, str] = field(default_factory=dict)  # the URL by the id of each job, valid or not
+    channels: dict[str, dict[str, Any]] = field(default_factory=dict)  # the named ones that have no mistake
 
 
 class JobFileBuilder:
@@ -51,6 +57,7 @@ class JobFileBuilder:
         self._parsed = parsed
         self._with_channels = with_channels
         self._root: dict[str, Any] = {}
+        self._routes: dict[int, tuple[Route, list[Outlet]]] = {}
         self._positions: dict[str, int] = {}
         self._problems: dict[Location, str] = {}
         self._misread = {
@@ -63,9 +70,11 @@ class JobFileBuilder:
             self._file.group = group = header.group or location.stem
             self._file.origin = origin = Origin(str(location), location.parent, header.allow_networks)
             self._check_named_channels(header)
+            self._read_routes(header)
             for index in range(len(header.jobs or ())):
                 if watch := self._watch(index, header, group, origin):
-                    self._file.watches.append(watch)
+                    self._file.watches.append(self._routed(watch))
+            self._check_routed_jobs()
         mistakes = [self._mistake(place, message) for place, message in self._problems.items()]
         self._file.mistakes = sorted(mistakes, key=lambda mistake: mistake.line or 0)
         return self._file
@@ -95,6 +104,43 @@ class JobFileBuilder:
             self._note(
                 [(place[:2] + tuple(p for p in place[2:] if isinstance(p, str)), text) for place, text in problems]
             )
+            if not problems and ("channels", name) not in self._misread:
+                self._file.channels[name] = named_channel(name, channel)
+
+    def _read_routes(self, header: Header) -> None:
+        """A route with a mistake is left out, and the jobs still run."""
+        for index, written in enumerate(header.routes or () if self._with_channels else ()):
+            problems: Problems = []
+            if route := _validate(Route, written, problems):
+                self._routes[index] = (route, self._outlets(route, header, problems))
+            self._note([(("routes", index, *place), message) for place, message in problems])
+
+    def _outlets(self, route: Route, header: Header, problems: Problems) -> list[Outlet]:
+        outlets = []
+        for name in route.to:
+            [definition], strangers = inline_channels(name, header.channels or {})
+            problems += [(("to",), message) for _, message in strangers]
+            is_broken = name in (header.channels or {}) and name not in self._file.channels  # and reported already
+            if not (strangers or is_broken) and (narrowed := route.narrowed(definition)):
+                try:
+                    outlets.append(Outlet(narrowed, resolve(narrowed)))
+                except DeliveryError as error:
+                    problems.append((("to",), f"{name}: {error}"))
+        return outlets
+
+    def _routed(self, watch: Watch) -> Watch:
+        """Routes become part of the job's `notifier`, so a worker needs nothing but the stored job."""
+        covering = (found for route, found in self._routes.values() if route.covers(watch.id, watch.job.tags))
+        if not (outlets := [outlet for found in covering for outlet in found]):
+            return watch
+        definitions = [*watch.definition.get("notifier", ()), *(outlet.definition for outlet in outlets)]
+        job = watch.job.model_copy(update={"notifier": (*watch.job.notifier, *(each.channel for each in outlets))})
+        return replace(watch, job=job, definition=watch.definition | {"notifier": definitions})
+
+    def _check_routed_jobs(self) -> None:
+        for index, (route, _) in self._routes.items():
+            strangers = [each for each in route.jobs if not any(matches(each, job) for job in self._file.listed)]
+            self._note([(("routes", index, "jobs"), unknown("job", each, self._file.listed)) for each in strangers])
 
     def _watch(self, index: int, header: Header, group: str, origin: Origin) -> Watch | None:
         own = self._root["jobs"][index]

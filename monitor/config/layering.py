@@ -29,13 +29,19 @@ def _merges(key: str, default: object, value: object) -> bool:
     return "type" not in default or value.get("type", default["type"]) == default["type"]
 
 
+def named_channel(name: str, definition: Any) -> Any:
+    """It carries its name, by which a waiting message finds the corrected definition."""
+    definition = {"type": definition} if isinstance(definition, str) else definition
+    return {"name": name} | definition if isinstance(definition, dict) else definition
+
+
 def inline_channels(notifier: object, channels: dict[str, Any]) -> tuple[list[Any], list[tuple[Location, str]]]:
     """The notifier as a list of definitions, and the names in it that are unknown."""
     definitions, problems = [], []
     for index, entry in enumerate(notifier if isinstance(notifier, list) else [notifier]):
         if entry is not None and not isinstance(entry, dict | list):
             name = str(entry)
-            entry = channels.get(name, {"type": name})
+            entry = named_channel(name, channels[name]) if name in channels else {"type": name}
             if name not in channels and name not in CHANNELS.names():
                 problems.append((("notifier", index), unknown("channel", name, [*channels, "terminal"])))
                 entry = {"type": "terminal"}

@@ -7,6 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 from monitor.config.job import Job
 from monitor.config.job_file import Header
 from monitor.config.plugins import REGISTRIES
+from monitor.config.routes import Route
 from monitor.model import Model
 from monitor.registry import Registry
 
@@ -22,7 +23,7 @@ class _WithoutTitles(GenerateJsonSchema):
 
 def job_file_schema() -> Schema:
     plugins = {registry.get(name) for registry in REGISTRIES.values() for name in registry.names()}
-    models: list[type[Model]] = [Header, Job, *sorted(plugins, key=lambda plugin: plugin.__name__)]
+    models: list[type[Model]] = [Header, Job, Route, *sorted(plugins, key=lambda plugin: plugin.__name__)]
     _, generated = models_json_schema([(model, "validation") for model in models], schema_generator=_WithoutTitles)
     definitions: Schema = _loosen(generated["$defs"])
     definitions |= {name: _plugin_choice(registry) for name, registry in REGISTRIES.items()}
@@ -33,6 +34,7 @@ def job_file_schema() -> Schema:
     root["properties"]["defaults"] = _reference("Job")
     root["properties"]["jobs"] = {"type": "array", "items": _reference("Job")}
     root["properties"]["channels"] = {"type": "object", "additionalProperties": _reference("channel")}
+    root["properties"]["routes"] = {"type": "array", "items": _reference("Route")}
     about = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Pagewarden job file"}
     return root | about | {"patternProperties": {"^x-": {}}, "$defs": definitions}
 

@@ -9,7 +9,7 @@ from typing import Any
 from monitor.config.job import Job
 from monitor.extract.cleaning import EXTRACTION_VERSION
 from monitor.hashing import fingerprint
-from monitor.notify.routing import TERMINAL
+from monitor.notify.routing import TERMINAL, Audience, Outlet
 from monitor.secrets import without_credentials
 from monitor.store.state import target_key
 
@@ -50,6 +50,11 @@ class Watch:
     @property
     def channels(self) -> list[dict[str, Any]]:
         return self.definition.get("notifier") or [TERMINAL]
+
+    @cached_property
+    def audience(self) -> Audience:
+        outlets = list(map(Outlet, self.definition.get("notifier", ()), self.job.notifier))
+        return Audience(outlets, str(self.origin.base), self.job.timezone)
 
     @cached_property
     def revision(self) -> str:

@@ -2,137 +2,131 @@
 
 import asyncio
 import logging
-import math
 import time
-from collections.abc import Collection, Iterable
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from typing import TextIO
 
 from monitor.errors import StoreError
-from monitor.events import Event
 from monitor.net.client import HttpClient
-from monitor.notify.channels import DeliveryError, Surroundings
-from monitor.notify.routing import resolve
-from monitor.secrets import redact
+from monitor.notify.channels import Surroundings
+from monitor.notify.courier import Courier, Depot, Wait, Why
+from monitor.options import Options
 from monitor.store import Store
-from monitor.store.outbox import DONE, FAILED, Delivery
+from monitor.store.outbox import DONE, Delivery
 from monitor.store.threaded import StoreThread
 
 logger = logging.getLogger(__name__)
 
-_LEASE_SECONDS = 180
-_SEND_SECONDS = 90
-_RETRY_PAUSES = (0.5, 2.0)  # after these, the destination is left for the next run
-_POLL_SECONDS = 0.1
-_BATCH = 20
+_LONGEST_BACKOFF_AT_EXIT = 3
+_AFTER_TROUBLE_SECONDS = 10
 
 
 class Drainer:
-    def __init__(self, store: Store, thread: StoreThread, groups: Collection[str], terminal: TextIO) -> None:
-        self.delivered = 0
-        self.failed: list[Delivery] = []  # for good, in this run
-        self._store, self._call = store, thread.call
-        self._groups = groups
-        self._terminal = terminal
-        self._http = HttpClient()
-        self._tasks: dict[str, asyncio.Task[None]] = {}
-        self._woken: set[str] = set()
-        self._given_up: set[str] = set()
-        self._deadline = math.inf
+    """`start` it, `wake` it after each commit, and `finish` it before the store closes.
 
-    async def start(self) -> None:
-        """Take up what earlier runs left."""
-        self.wake(await self._call(self._store.outbox.destinations, self._groups))
+    `groups` is read again at each poll; None means all. `on_failure` hears of each delivery that fails for good.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        thread: StoreThread,
+        groups: Collection[str] | None,
+        terminal: TextIO,
+        options: Options | None = None,
+        on_failure: Callable[[Delivery], None] | None = None,
+    ) -> None:
+        self.delivered = 0
+        options = options or Options()
+        surroundings = Surroundings(HttpClient(), terminal, language=options.language)
+        self._depot = Depot(store, thread, options, surroundings, self._count, self.wake)
+        self._groups = groups
+        self._on_failure = on_failure
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._alarms: dict[str, asyncio.Event] = {}
+        self._poller: asyncio.Task[None] | None = None
+        self._deadline: float | None = None
+        self._finished = False
+
+    async def start(self, poll_seconds: float | None = None) -> None:
+        """Take up what earlier runs left. A service also polls, for what other processes commit or leave."""
+        self._wake(await self._pending(), eager=True)
+        if poll_seconds and not self._poller:
+            self._poller = asyncio.create_task(self._poll(poll_seconds))
 
     def wake(self, destinations: Iterable[str]) -> None:
-        for destination in set(destinations) - self._given_up:
-            self._woken.add(destination)
-            if destination not in self._tasks or self._tasks[destination].done():
-                self._tasks[destination] = asyncio.create_task(self._serve(destination))
+        self._wake(destinations, eager=False)
 
     async def finish(self, seconds: float) -> None:
         """Deliver what can be delivered within `seconds`; the rest stays in the outbox."""
         self._deadline = time.time() + seconds
         try:
-            await self.start()
-            if self._tasks:
-                await asyncio.wait(self._tasks.values(), timeout=seconds)
+            self.wake([*self._tasks, *await self._pending()])
+            while self._tasks and (left := self._deadline - time.time()) > 0:
+                await asyncio.wait(self._tasks.values(), timeout=left)
         finally:
-            for task in self._tasks.values():
+            self._finished = True
+            tasks = [*self._tasks.values(), *filter(None, [self._poller])]
+            for task in tasks:
                 task.cancel()
-            await asyncio.gather(*self._tasks.values(), return_exceptions=True)
-            await self._http.close()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            await self._depot.surroundings.close()
 
-    async def _serve(self, destination: str) -> None:
+    def _wake(self, destinations: Iterable[str], *, eager: bool) -> None:
+        for destination in () if self._finished else destinations:
+            self._alarms.setdefault(destination, asyncio.Event()).set()
+            if destination not in self._tasks:
+                courier = Courier(destination, self._depot, eager=eager)
+                self._tasks[destination] = asyncio.create_task(self._serve(destination, courier))
+
+    async def _pending(self) -> list[str]:
+        groups = None if self._groups is None else list(self._groups)
+        return await self._depot.thread.call(self._depot.store.outbox.destinations, groups)
+
+    async def _poll(self, seconds: float) -> None:
+        while True:
+            await asyncio.sleep(seconds)
+            try:
+                self.wake(await self._pending())
+            except StoreError as error:
+                logger.error("The outbox cannot be read: %s", error)
+
+    async def _serve(self, destination: str, courier: Courier) -> None:
+        alarm = self._alarms[destination]
         try:
-            while destination in self._woken and destination not in self._given_up:
-                self._woken.discard(destination)
-                await self._drain_under_lease(destination)
-        except StoreError as error:
-            logger.error("Delivery stopped: %s", error)
-
-    async def _drain_under_lease(self, destination: str) -> None:
-        while not await self._claim(destination):
-            if not await self._call(self._store.outbox.pending, destination, 1):
-                return  # the holder has sent ours too
-            await asyncio.sleep(_POLL_SECONDS)
-        try:
-            await self._drain(destination)
-        finally:
-            await self._call(self._store.leases.release, destination)
-
-    async def _drain(self, destination: str) -> None:
-        renewed = time.time()
-        while batch := await self._call(self._store.outbox.pending, destination, _BATCH):
-            for delivery, event in batch:
-                if time.time() - renewed > _LEASE_SECONDS - _SEND_SECONDS - 30:
-                    renewed = time.time()
-                    if not await self._claim(destination):
-                        return
-                if not await self._deliver(delivery, event):
-                    self._given_up.add(destination)
+            while True:
+                alarm.clear()
+                wait = await _round(courier)
+                if wait and self._is_worth(wait):
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(alarm.wait(), wait.until - time.time())
+                elif not alarm.is_set():
                     return
+        finally:
+            del self._tasks[destination], self._alarms[destination]
 
-    async def _claim(self, destination: str) -> bool:
-        return await self._call(self._store.leases.claim, destination, time.time(), _LEASE_SECONDS)
+    def _is_worth(self, wait: Wait) -> bool:
+        """A process that is ending waits its turn, but not for a digest or for a receiver that is down."""
+        if self._deadline is None:
+            return True
+        if wait.why in (Why.HELD, Why.UNUSABLE) or wait.until >= self._deadline:
+            return False
+        return wait.why is not Why.BACKOFF or wait.until - time.time() <= _LONGEST_BACKOFF_AT_EXIT
 
-    async def _deliver(self, delivery: Delivery, event: Event) -> bool:
-        """Whether the delivery is settled, so that the next may follow."""
-        for pause in (0, *_RETRY_PAUSES):
-            wait = max(pause, delivery.not_before - time.time())
-            if wait > 20 or time.time() + wait > self._deadline:
-                return False
-            await asyncio.sleep(wait)
-            delivery = await self._attempt(delivery, event)
-            await self._call(self._store.outbox.settle, delivery)
-            if delivery.state == DONE:
-                self.delivered += 1
-                return True
-            if delivery.state == FAILED:
-                self.failed.append(delivery)
-                return True
-        return False
+    def _count(self, delivery: Delivery) -> None:
+        if delivery.state == DONE:
+            self.delivered += 1
+        elif self._on_failure:
+            self._on_failure(delivery)
 
-    async def _attempt(self, delivery: Delivery, event: Event) -> Delivery:
-        attempted = replace(delivery, attempts=delivery.attempts + 1)
-        try:
-            await self._send(delivery, event)
-        except DeliveryError as error:
-            problem = redact(str(error))
-            logger.warning("%s: delivery by %s failed: %s", delivery.job, delivery.channel["type"], problem)
-            state = FAILED if error.permanent else delivery.state
-            return replace(attempted, state=state, error=problem, not_before=time.time() + error.retry_after)
-        return replace(attempted, state=DONE)
 
-    async def _send(self, delivery: Delivery, event: Event) -> None:
-        try:
-            async with asyncio.timeout(_SEND_SECONDS):
-                await resolve(delivery).send(event, Surroundings(self._http, self._terminal, Path(delivery.base)))
-        except DeliveryError:
-            raise
-        except TimeoutError:
-            raise DeliveryError(f"no answer in {_SEND_SECONDS} s") from None
-        except Exception as error:
-            logger.exception("The %s channel broke", delivery.channel["type"])
-            raise DeliveryError(f"the channel broke: {type(error).__name__}: {error}") from error
+async def _round(courier: Courier) -> Wait | None:
+    """A service must outlast a store that is down for a while, and a fault in one message."""
+    try:
+        return await courier.round()
+    except StoreError as error:
+        logger.error("Delivery is interrupted: %s", error)
+    except Exception:
+        logger.exception("Delivery is interrupted")
+    return Wait(time.time() + _AFTER_TROUBLE_SECONDS, Why.UNUSABLE)

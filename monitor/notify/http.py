@@ -1,6 +1,11 @@
 """The one way in which channels speak HTTP."""
 
-from collections.abc import Mapping
+import hmac
+import json
+from base64 import b64encode
+from collections.abc import Collection, Mapping
+from typing import Any
+from urllib.parse import urlencode, urlsplit
 
 from w3lib.url import safe_url_string
 
@@ -27,11 +32,55 @@ async def post(url: str, body: bytes, headers: Mapping[str, str], surroundings: 
         raise DeliveryError(str(error)) from None
 
 
-def require_success(reply: HttpReply) -> None:
+async def post_json(
+    url: str, value: object, surroundings: Surroundings, headers: Mapping[str, str] | None = None
+) -> HttpReply:
+    """As UTF-8: escapes would double the size of Chinese text, and several limits count the whole body."""
+    return await post(url, json.dumps(value, ensure_ascii=False).encode(), headers or {}, surroundings)
+
+
+def with_query(url: str, **parameters: str) -> str:
+    parts = urlsplit(url)
+    kept = [pair for pair in parts.query.split("&") if pair and pair.partition("=")[0] not in parameters]
+    return parts._replace(query="&".join([*kept, urlencode(parameters)])).geturl()
+
+
+def answer(reply: HttpReply) -> dict[str, Any]:
+    """The reply's JSON object; empty if it is anything else."""
+    try:
+        value = json.loads(reply.body)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def require_success(
+    reply: HttpReply, said: object = "", *, hint: object = None, gone: Collection[int] = (410,)
+) -> None:
+    """`said` is the service's own explanation, and `hint` the seconds to wait that its body names."""
     if 200 <= reply.status < 300:
         return
     raise DeliveryError(
-        f"the receiver answered {status_text(reply.status)}",
+        f"the receiver answered {status_text(reply.status)}" + (f": {said}" if said else ""),
         permanent=reply.status < 500 and reply.status not in _WORTH_RETRYING,
-        retry_after=retry_after(reply.headers.get("Retry-After")),
+        gone=reply.status in gone,
+        retry_after=max(retry_after(reply.headers.get("Retry-After")), retry_after(str(hint))),
     )
+
+
+def require_code_zero(reply: HttpReply, code: object, said: object, temporary: Mapping[int, float]) -> None:
+    """For services that report errors with HTTP 200. `temporary` has the seconds to wait after each such code."""
+    if not isinstance(code, int) or code == 0:
+        require_success(reply)
+        if code != 0:
+            raise DeliveryError("the reply has no result code, so it is not the service's; check the URL")
+        return
+    raise DeliveryError(
+        f"the service answered with code {code}: {said}",
+        permanent=code not in temporary and reply.status < 500 and reply.status not in _WORTH_RETRYING,
+        retry_after=max(temporary.get(code, 0), retry_after(reply.headers.get("Retry-After"))),
+    )
+
+
+def sign(key: bytes, message: bytes) -> str:
+    return b64encode(hmac.digest(key, message, "sha256")).decode()

@@ -1,45 +1,90 @@
 """Which deliveries an event needs, and how a stored one becomes a channel again."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from monitor.events import Event
+from monitor.events import Event, Kind
 from monitor.hashing import fingerprint
 from monitor.model import Location
 from monitor.notify.channels import CHANNELS, Channel, DeliveryError
 from monitor.secrets import expand
 from monitor.store.outbox import Delivery
 
+Definition = dict[str, Any]  # as the job file has it, so no secret from the environment is stored
+
 TERMINAL = {"type": "terminal"}
 
 
-def deliveries_for(event: Event, channels: Iterable[dict[str, Any]], base: str, at: float) -> list[Delivery]:
-    """`channels` are definitions as the job file has them, so no secret from the environment is stored."""
-    unique = {fingerprint(event.id, channel): channel for channel in channels}
-    return [
-        Delivery(key, event.id, event.group, event.job, _destination(event.group, channel), channel, base, at)
-        for key, channel in unique.items()
-    ]
+class Outlet(NamedTuple):
+    definition: Definition
+    channel: Channel
 
 
-def resolve(delivery: Delivery) -> Channel:
+@dataclass(frozen=True)
+class Audience:
+    """Those who hear about one job."""
+
+    outlets: Sequence[Outlet]
+    base: str
+    timezone: str = "UTC"
+
+    def deliveries(self, event: Event, at: float) -> list[Delivery]:
+        """An event that no channel takes goes to the terminal."""
+        outlets = self._taking(event.kind) or [Outlet(TERMINAL, resolve(TERMINAL))]
+        return [self._delivery(event, outlet, at) for outlet in outlets]
+
+    def _delivery(self, event: Event, outlet: Outlet, at: float) -> Delivery:
+        definition, channel = outlet
+        zone = channel.timezone or self.timezone
+        release = channel.digest.after(at, zone) if channel.digest else at
+        release = channel.quiet_hours.over_at(release, zone) if channel.quiet_hours else release
+        delivery = new_delivery(event, definition, self.base, at, zone)
+        listeners = [other.definition for other in self._taking("undelivered")]
+        others = tuple(each for each in listeners if _destination(event.group, each) != delivery.destination)
+        return replace(delivery, held_until=release if release > at else 0, others=others)
+
+    def _taking(self, kind: Kind) -> list[Outlet]:
+        """Once each, however many routes lead to a channel."""
+        taking = (outlet for outlet in self.outlets if outlet.channel.takes(kind))
+        return list({_identity(outlet.definition): outlet for outlet in taking}.values())
+
+
+def new_delivery(event: Event, definition: Definition, base: str, at: float, timezone: str) -> Delivery:
+    key = fingerprint(event.id, _identity(definition))
+    return readdressed(Delivery(key, event.id, event.group, event.job, "", {}, base, at, timezone=timezone), definition)
+
+
+def readdressed(delivery: Delivery, definition: Definition) -> Delivery:
+    lane = fingerprint(_identity(definition), delivery.timezone)
+    return replace(delivery, channel=definition, destination=_destination(delivery.group, definition), lane=lane)
+
+
+def resolve(definition: Definition) -> Channel:
     """With this process's variables. Another process may succeed where this one fails."""
 
     def refuse(_: Location, variable: str) -> None:
         raise DeliveryError(f"the channel needs the environment variable {variable}, which is not set")
 
-    definition = expand(delivery.channel, refuse)
+    expanded = expand(definition, refuse)
     try:
-        return CHANNELS.get(definition["type"]).model_validate(definition)
+        return CHANNELS.get(expanded["type"]).model_validate(expanded)
     except ValidationError as error:
         raise DeliveryError(f"the channel is not valid here: {error.errors()[0]['msg']}") from None
     except ValueError as error:
         raise DeliveryError(str(error)) from None
 
 
-def _destination(group: str, channel: dict[str, Any]) -> str:
+def _identity(definition: Definition) -> str:
+    return fingerprint({option: value for option, value in definition.items() if option not in ("kinds", "name")})
+
+
+def _destination(group: str, definition: Definition) -> str:
     """The group counts because two job files may be run with different values for one variable."""
-    address = [channel.get(option) for option in CHANNELS.get(channel["type"]).address]
-    return fingerprint(group, channel["type"], address)
+    try:
+        options = CHANNELS.get(definition["type"]).address
+    except ValueError:  # a plugin that only other nodes have, or a type given by a variable
+        options = tuple(sorted(definition))
+    return fingerprint(group, definition["type"], [definition.get(option) for option in options])

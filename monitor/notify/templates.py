@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections.abc import Sized
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 _EVENT_NAMES = ("id", "kind", "group", "target", "url", "tags", "at", "summary", "added", "removed", "diff", "items")
 _NAMES = frozenset({*_EVENT_NAMES, "error", "job", "event", "diff_summary", "diff_url"})
+_LONGEST_REPEAT = 100_000
 _JSON_START = re.compile(r'\s*(?:\{\s*"|\[\s*(?:"|\{\s*"))')
 
 
@@ -51,8 +53,17 @@ def _environment(as_json: bool) -> "jinja2.Environment":
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
     environment = ImmutableSandboxedEnvironment(undefined=StrictUndefined, finalize=_in_json if as_json else _in_text)
+    environment.intercepted_binops = frozenset(("*", "**"))  # which also keeps the compiler from working them out
+    environment.binop_table["*"] = _multiply
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
     return environment
+
+
+def _multiply(left: Any, right: Any) -> Any:
+    for repeated, times in ((left, right), (right, left)):
+        if isinstance(repeated, Sized) and isinstance(times, int) and len(repeated) * times > _LONGEST_REPEAT:
+            raise OverflowError("the repeated text is too long")
+    return left * right
 
 
 def _in_text(value: object) -> object:
@@ -79,6 +90,8 @@ def _check(template: str) -> str:
     reached += [node.value for node in tree.find_all(nodes.Const) if re.fullmatch(r"__\w+__", str(node.value))]
     if private := [name for name in reached if name.startswith("_")]:
         raise ValueError(f"a template cannot reach Python's internals ({private[0]})")
+    if tree.find(nodes.Pow):
+        raise ValueError("a template cannot use **")
     if strangers := meta.find_undeclared_variables(tree) - _NAMES:
         raise ValueError(unknown("template variable", min(strangers), _NAMES))
     return template

@@ -7,21 +7,20 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from monitor.detect.presentation import describe_row, passages
-from monitor.detect.words import Piece
-from monitor.events import Event
-from monitor.extract.plain_text import one_line, printable
-from monitor.notify.message import headline
+from monitor.events import Event, Language
+from monitor.extract.plain_text import one_line
+from monitor.notify.rows import Row, diff_rows, headline, rows
 
 _KIND_STYLES = {"changed": "bold yellow", "failed": "bold red", "recovered": "bold green", "silent": "bold magenta"}
+_ROW_STYLES = {"added": "green", "removed": "red", "heading": "cyan", "warning": "yellow", "plain": ""}
 _PIECE_STYLES = {"same": "", "removed": "red strike", "added": "bold green"}
 
 
-def print_event(event: Event, stream: TextIO) -> None:
+def print_event(event: Event, language: Language, stream: TextIO) -> None:
     coloured = Console(file=stream).color_system is not None
-    lines = [Text(headline(event), _KIND_STYLES[event.kind]), Text(f"{one_line(event.url)}  {event.at}", "dim")]
-    lines += diff_text(event.diff, coloured) if event.diff else [Text(f"  {one_line(event.summary)}")]
-    lines += (Text(f"  Warning: {one_line(warning)}", "yellow") for warning in event.warnings or ())
+    title = Text(headline(event, language), _KIND_STYLES.get(event.kind, "bold red"))
+    lines = [title, Text(f"{one_line(event.url)}  {event.at}", "dim")]
+    lines += (line for row in rows(event, language) for line in _row_lines(row, coloured))
     # Rendered aside, because Rich ends the whole process when its stream is a closed pipe.
     rendered = StringIO()
     Console(file=rendered, force_terminal=coloured, soft_wrap=True).print(*lines, "", sep="\n")
@@ -31,17 +30,14 @@ def print_event(event: Event, stream: TextIO) -> None:
 
 
 def diff_text(diff: str, coloured: bool) -> Iterator[Text]:
-    heading = ""
-    for passage in passages(printable(diff)):
-        if passage.heading not in ("", heading):
-            heading = passage.heading
-            yield Text(f"  {heading}", "cyan")
-        yield from (Text("  ") + _row(row, coloured) for row in passage.rows)
+    return (line for row in diff_rows(diff) for line in _row_lines(row, coloured))
 
 
-def _row(row: list[Piece], coloured: bool) -> Text:
-    if len(row) == 1:
-        return Text(describe_row(row), "green" if row[0].state == "added" else "red")
-    if not coloured:
-        return Text(f"~ {describe_row(row).strip()}")
-    return Text.assemble("~ ", *((piece.text, _PIECE_STYLES[piece.state]) for piece in row))
+def _row_lines(row: Row, coloured: bool) -> Iterator[Text]:
+    if not row.pieces:
+        yield Text.assemble("  ", (row.text[1:-1] if row.state == "heading" else row.text, _ROW_STYLES[row.state]))
+    elif coloured:
+        yield Text.assemble("  ~ ", *((piece.text, _PIECE_STYLES[piece.state]) for piece in row.pieces))
+    else:
+        yield Text(f"  ~ {row.text}")
+    yield from (Text(f"    {line}", "dim") for line in (*row.notes, row.link) if line)

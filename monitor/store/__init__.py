@@ -12,6 +12,7 @@ from monitor.store.jobs import Jobs
 from monitor.store.leases import Leases
 from monitor.store.migrations import migrate
 from monitor.store.outbox import Outbox
+from monitor.store.paces import Paces
 from monitor.store.sqlite import IN_MEMORY, SqliteBackend
 from monitor.store.tables import Backend
 from monitor.store.targets import Targets
@@ -30,6 +31,7 @@ class Store:
         self.history = History(backend)
         self.targets = Targets(backend, self.history)
         self.outbox = Outbox(backend)
+        self.paces = Paces(backend)
         self.leases = Leases(backend)
         self.cache = Cache(backend)
 

@@ -11,7 +11,7 @@ from monitor.compression import compress, decompress
 from monitor.events import Event
 from monitor.extract.content import Content
 from monitor.store.commit import Commit, NewVersion
-from monitor.store.outbox import DONE, delivery_row
+from monitor.store.outbox import DONE, DROPPED, delivery_row
 from monitor.store.state import Target
 from monitor.store.tables import Add, Backend, Delete, Update, Where, Write
 
@@ -89,7 +89,7 @@ def _pruning(commit: Commit) -> Iterator[Write]:
     tables: list[tuple[str, int, Where]] = [
         ("versions", target.versions, []),
         ("events", target.events, []),
-        ("deliveries", target.events, [("state", "=", DONE)]),
+        ("deliveries", target.events, [("state", "in", [DONE, DROPPED])]),
     ]
     for table, newest, prunable in tables:
         own: Where = [("target", "=", target.key), *prunable]

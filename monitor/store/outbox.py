@@ -1,15 +1,19 @@
 """Deliveries: one for each event and channel, each with its own copy of the event until it is done."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.compression import decompress
+from monitor.compression import compress, decompress
 from monitor.events import Event
 from monitor.store import codec
-from monitor.store.tables import Backend, Row, Where
+from monitor.store.tables import Add, Backend, Delete, Row, Update, Where, Write
 
-PENDING, DONE, FAILED = "pending", "done", "failed"
+PENDING, DONE, FAILED, DROPPED = "pending", "done", "failed", "dropped"
+
+_OPEN: Where = [("state", "in", [PENDING, FAILED])]
+_OLDEST_FIRST = ("at", "id")
+_NOTICES_KEPT_SECONDS = 7 * 86400
 
 
 @dataclass(frozen=True)
@@ -22,53 +26,86 @@ class Delivery:
     channel: dict[str, Any]  # as the job file has it, before ${VAR} expansion
     base: str  # the folder that its relative paths start from
     at: float
+    lane: str = ""  # deliveries that share one may be merged into a digest
+    timezone: str = "UTC"
+    held_until: float = 0  # by a digest or quiet hours; others may pass it meanwhile
+    others: tuple[dict[str, Any], ...] = ()  # the channels to tell if this one fails
+
     state: str = PENDING
+    members: tuple[str, ...] = ()  # of the digest that it leads, fixed before the first attempt
     attempts: int = 0
-    not_before: float = 0
+    failing_since: float = 0
+    retry_at: float = 0  # by backoff, which a new process may cut short once
+    not_before: float = 0  # which none may
     error: str = ""
+
+    @property
+    def channel_name(self) -> str:
+        return str(self.channel.get("name") or self.channel["type"])
+
+    def is_held(self, now: float) -> bool:
+        return self.state == PENDING and self.held_until > now
 
 
 class Outbox:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def destinations(self, groups: Collection[str]) -> list[str]:
-        """Those with something pending."""
-        where: Where = [("state", "=", PENDING), ("group", "in", list(groups))]
-        return self._backend.distinct("deliveries", "destination", where)
+    def destinations(self, groups: Collection[str] | None) -> list[str]:
+        """Those with something pending. None means every group."""
+        return self._backend.distinct("deliveries", "destination", [("state", "=", PENDING), *_of(groups)])
 
-    def pending(self, destination: str, limit: int) -> list[tuple[Delivery, Event]]:
-        """Oldest first."""
+    def head(self, destination: str, now: float) -> Delivery | None:
+        """The oldest that is not held; failing that, the one that is released first."""
         where: Where = [("destination", "=", destination), ("state", "=", PENDING)]
-        rows = self._backend.find("deliveries", where, order=["at", "id"], limit=limit)
+        found = self._find([*where, ("held_until", "<=", now)], 1) or self._find(where, 1, ["held_until"])
+        return found[0] if found else None
+
+    def lane(self, head: Delivery, limit: int) -> list[Delivery]:
+        """The pending ones that could share a digest with `head`, oldest first."""
+        where: Where = [("destination", "=", head.destination), ("state", "=", PENDING), ("lane", "=", head.lane)]
+        return self._find(where, limit)
+
+    def with_events(self, ids: Sequence[str]) -> list[tuple[Delivery, Event]]:
+        """Those of them that are undelivered, oldest first."""
+        rows = self._backend.find("deliveries", [("id", "in", ids), *_OPEN], order=_OLDEST_FIRST)
         return [(codec.load(Delivery, row["data"]), Event.from_bytes(decompress(row["event"]))) for row in rows]
 
     def waiting(self, groups: Collection[str]) -> list[Delivery]:
         """The pending ones, oldest first."""
-        return self._find([("state", "=", PENDING), ("group", "in", list(groups))])
+        return self._find([("state", "=", PENDING), *_of(groups)])
 
     def undelivered(self) -> list[Delivery]:
         """The pending and the failed ones, oldest first."""
-        return self._find([("state", "in", [PENDING, FAILED])])
+        return self._find(_OPEN)
 
-    def settle(self, delivery: Delivery) -> None:
-        """Record an attempt. A delivery that is done stays done."""
-        values: Row = {"state": delivery.state, "data": codec.dump(delivery)}
-        if delivery.state == DONE:
-            values["event"] = b""
-        self._backend.update("deliveries", [("id", "=", delivery.id), ("state", "in", [PENDING, FAILED])], values)
+    def settle(self, *deliveries: Delivery) -> None:
+        """Record what became of them, in this order. One that is done or dropped stays so."""
+        self._backend.apply(list(map(_update, deliveries)))
 
-    def _find(self, where: Where) -> list[Delivery]:
-        rows = self._backend.find("deliveries", where, order=["at", "id"], columns=["data"])
+    def add_notices(self, notices: Sequence[tuple[Delivery, Event]]) -> None:
+        """Deliveries that belong to no check. One whose id was used in the past days is left out."""
+        writes: list[Write] = []
+        for delivery, event in notices:
+            row = delivery_row(delivery) | {"target": "", "number": 0, "event": compress(event.to_bytes())}
+            old: Where = [("target", "=", ""), ("at", "<", delivery.at - _NOTICES_KEPT_SECONDS)]
+            writes += (Add("deliveries", row), Delete("deliveries", [*old, ("state", "in", [DONE, DROPPED])]))
+        self._backend.apply(writes)
+
+    def _find(self, where: Where, limit: int = 0, order: Sequence[str] = _OLDEST_FIRST) -> list[Delivery]:
+        rows = self._backend.find("deliveries", where, order=order, limit=limit, columns=["data"])
         return [codec.load(Delivery, row["data"]) for row in rows]
 
 
 def delivery_row(delivery: Delivery) -> Row:
-    return {
-        "id": delivery.id,
-        "group": delivery.group,
-        "destination": delivery.destination,
-        "state": delivery.state,
-        "at": delivery.at,
-        "data": codec.dump(delivery),
-    }
+    columns = ("id", "group", "destination", "lane", "state", "at", "held_until")
+    return {name: getattr(delivery, name) for name in columns} | {"data": codec.dump(delivery)}
+
+
+def _update(delivery: Delivery) -> Update:
+    values = delivery_row(delivery) | ({"event": b""} if delivery.state in (DONE, DROPPED) else {})
+    return Update("deliveries", [("id", "=", values.pop("id")), *_OPEN], values)
+
+
+def _of(groups: Collection[str] | None) -> Where:
+    return [] if groups is None else [("group", "in", list(groups))]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from monitor.detect.verdict import HeldBack, Reason
 from monitor.hashing import fingerprint
@@ -34,6 +34,29 @@ class KeptReply:
     at: float
 
 
+class DayCounts(NamedTuple):
+    day: str  # 2026-03-02, in the job's time zone
+    checks: int = 0
+    failures: int = 0
+    changes: int = 0
+    entries: int = 0  # new ones
+
+
+class Gap(NamedTuple):
+    """A long time between one piece of news and the next."""
+
+    ended: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Activity:
+    days: tuple[DayCounts, ...] = ()  # the last eight with a check, oldest first
+    news_at: float = 0  # or the time of the baseline
+    gaps: tuple[Gap, ...] = ()
+    silence_reported: bool = False
+
+
 @dataclass(frozen=True)
 class Target:
     group: str
@@ -56,6 +79,7 @@ class Target:
     due: float = 0
     failures: int = 0  # in a row
     failure_reported: bool = False
+    activity: Activity = Activity()
 
     versions: int = 0  # numbers handed out so far
     events: int = 0

@@ -1,15 +1,17 @@
 """The state of watched pages, and the commit that advances it."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 
 from monitor.compression import compress, decompress
 from monitor.store import codec
 from monitor.store.commit import Commit
 from monitor.store.history import History
-from monitor.store.state import CheckRecord, Target
+from monitor.store.state import CheckRecord, DayCounts, Target
 from monitor.store.tables import MAX_VALUE_BYTES, Backend, Delete, Put, Row, Transaction, Where, Write
 
 KEPT_CHECKS = 50
+KEPT_DAYS = 400
 _KEYS_A_QUERY = 500
 
 
@@ -33,6 +35,11 @@ class Targets:
         rows = self._backend.find("checks", [("target", "=", target.key)], order=["-version"])
         return [codec.load(CheckRecord, row["data"]) for row in rows]
 
+    def days(self, target: Target) -> list[DayCounts]:
+        """Those with a check, oldest first."""
+        rows = self._backend.find("days", [("target", "=", target.key)], order=["day"])
+        return [codec.load(DayCounts, row["data"]) for row in rows]
+
     def blob(self, target: Target, blob: str) -> bytes | None:
         """None if a later commit has pruned it."""
         rows = self._backend.find("blobs", [("target", "=", target.key), ("blob", "=", blob)], order=["id"])
@@ -45,7 +52,7 @@ class Targets:
     def _transaction(self, commit: Commit) -> Transaction:
         target = commit.target
         row = {"id": target.key, "group": target.group, "job": target.job, "version": target.version}
-        effects: list[Write] = [_check_write(commit), *self._history.writes(commit)]
+        effects: list[Write] = [_check_write(commit), *_day_writes(target), *self._history.writes(commit)]
         if commit.blobs:
             # Blobs of a higher version belong to a commit that is under way.
             unused: Where = [("version", "<=", target.version), ("blob", "not in", sorted(target.blobs()))]
@@ -58,6 +65,16 @@ def _check_write(commit: Commit) -> Put:
     target = commit.target
     row = {"id": f"{target.key}:{target.version % KEPT_CHECKS}", "target": target.key, "version": target.version}
     return Put("checks", row | {"data": codec.dump(commit.check)})
+
+
+def _day_writes(target: Target) -> Iterator[Write]:
+    """Totals, not increments, so that a replay counts nothing twice."""
+    for today in target.activity.days[-1:]:
+        row = {"id": f"{target.key}:{today.day}", "target": target.key, "day": today.day, "version": target.version}
+        yield Put("days", row | {"data": codec.dump(today)})
+        if today.checks == 1 and target.version > 1:
+            oldest = date.fromisoformat(today.day) - timedelta(KEPT_DAYS)
+            yield Delete("days", [("target", "=", target.key), ("day", "<", str(oldest))])
 
 
 def _blob_rows(commit: Commit) -> Iterator[Row]:

@@ -86,6 +86,8 @@ def _print_report(report: Report) -> None:
         complain(str(problem))
     if report.results or report.undelivered or not (report.mistakes or report.breakdowns):
         out.print(report.summary(), soft_wrap=True)
+    if report.undelivered:
+        out.print("Undelivered messages are kept; see: pagewarden outbox")
 
 
 def _is_notable(result: Result) -> bool:
@@ -99,5 +101,6 @@ def _as_json(report: Report) -> dict[str, object]:
         "mistakes": [asdict(mistake) for mistake in report.mistakes],
         "errors": report.breakdowns,
         "delivered": report.delivered,
+        "held": report.held,
         "undelivered": len(report.undelivered),
     }

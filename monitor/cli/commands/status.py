@@ -1,5 +1,6 @@
 """`pagewarden status`"""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from rich.text import Text
 
 from monitor.cli.output import AsJson, local_time, out, outcome_text, print_json, print_table
 from monitor.cli.stored import GroupOption, open_default_store
+from monitor.cli.undelivered import delivery_json, state_of
 from monitor.events import timestamp
 from monitor.secrets import without_credentials
 from monitor.store.jobs import StoredJob
@@ -23,14 +25,16 @@ def status(group: GroupOption = None, as_json: AsJson = False) -> None:
         undelivered = [each for each in store.outbox.undelivered() if group in (None, each.group)]
     unchecked = jobs.keys() - {(target.group, target.job) for target in targets}
     rows = [(jobs[each.group, each.job], each) for each in (*targets, *(Target(*key) for key in sorted(unchecked)))]
+    now = time.time()
     if as_json:
-        print_json({"jobs": [_job_json(*row) for row in rows], "undelivered": list(map(_delivery_json, undelivered))})
+        deliveries = [delivery_json(each, now) for each in undelivered]
+        print_json({"jobs": [_job_json(*row) for row in rows], "undelivered": deliveries})
     elif not rows:
         out.print("No jobs yet. Run some with: pagewarden run --config FILE")
     else:
         headings = ("Group", "Job", "Outcome", "Checked", "Changed", "Next", "Detail")
         print_table(headings, (_job_row(*row) for row in rows))
-        _print_undelivered(undelivered)
+        _print_undelivered(undelivered, now)
 
 
 def _state(job: StoredJob, target: Target) -> str:
@@ -38,16 +42,20 @@ def _state(job: StoredJob, target: Target) -> str:
         return "removed"
     if not job.active:
         return "paused"
-    return "failing" if target.failures else "ok" if target.version else "new"
+    if target.failures:
+        return "failing"
+    return "silent" if target.activity.silence_reported else "ok" if target.version else "new"
 
 
 def _job_row(job: StoredJob, target: Target) -> Sequence[str | Text]:
     state = _state(job, target)
-    is_live = state in ("ok", "failing")
+    is_live = state in ("ok", "failing", "silent")
     outcome = outcome_text(target.outcome) if target.outcome and is_live else Text(state, "dim")
     streak = f" ({target.failures} in a row)" if target.failures > 1 else ""
     times = (local_time(at)[5:16] for at in (target.checked_at, target.changed_at, target.due if is_live else 0))
-    return (job.group, job.id, outcome, *times, target.detail + streak)
+    silence = f"nothing new since {local_time(target.activity.news_at)[:16]}" if state == "silent" else ""
+    name = f"{job.id} ({target.name})" if target.name else job.id
+    return (job.group, name, outcome, *times, silence or target.detail + streak)
 
 
 def _job_json(job: StoredJob, target: Target) -> dict[str, Any]:
@@ -55,28 +63,19 @@ def _job_json(job: StoredJob, target: Target) -> dict[str, Any]:
     return {
         "group": job.group,
         "job": job.id,
+        "target": target.name or None,
         "url": without_credentials(job.definition["url"]),
         "state": _state(job, target),
         "outcome": target.outcome,
         "detail": target.detail,
         "failures": target.failures,
+        "days": [day._asdict() for day in target.activity.days],
         **{name: timestamp(at) if at else None for name, at in times.items()},
     }
 
 
-def _delivery_json(delivery: Delivery) -> dict[str, Any]:
-    return {
-        "event": delivery.event_id,
-        "group": delivery.group,
-        "job": delivery.job,
-        "channel": delivery.channel["type"],
-        "state": delivery.state,
-        "attempts": delivery.attempts,
-        "error": delivery.error,
-    }
-
-
-def _print_undelivered(deliveries: list[Delivery]) -> None:
-    if alike := Counter((each.job, each.channel["type"], each.state, each.error) for each in deliveries):
-        out.print("\nNot delivered:", style="bold red")
+def _print_undelivered(deliveries: list[Delivery], now: float) -> None:
+    if alike := Counter((each.job, each.channel_name, state_of(each, now), each.error) for each in deliveries):
+        all_held = all(each.is_held(now) for each in deliveries)
+        out.print("\nHeld for later:" if all_held else "\nNot delivered:", style="bold" if all_held else "bold red")
         print_table(("Messages", "Job", "Channel", "State", "Error"), ((str(n), *key) for key, n in alike.items()))

@@ -2,6 +2,7 @@
 
 import asyncio
 import smtplib
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -10,16 +11,21 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
-from monitor.events import Event
+from monitor.events import Digest, Event, Language
 from monitor.extract.plain_text import one_line
 from monitor.fields import Many, Name
 from monitor.net.tls import tls_context
-from monitor.notify import message, templates
+from monitor.notify import rows, templates
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
+from monitor.notify.html_message import html_message
+from monitor.notify.message import Writer
+from monitor.notify.phrases import say
+from monitor.notify.timing import Rate
 from monitor.wording import shorten
 
 _TLS_PORT = 465
-_TIMEOUT = 20
+_TIMEOUT = 15
+_LONGEST_TEXT = 40_000
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
@@ -36,6 +42,9 @@ class Email(Channel):
     """Send each event through an SMTP server."""
 
     address: ClassVar[tuple[str, ...]] = ("smtp_server", "smtp_port", "to")
+    service_rates: ClassVar[tuple[Rate, ...]] = (Rate(30, 60),)
+    merges_bursts: ClassVar[bool] = True
+
     smtp_server: Name
     smtp_port: int = Field(default=587, ge=1, le=65535)
     security: Literal["auto", "starttls", "tls", "none"] = "auto"
@@ -48,8 +57,15 @@ class Email(Channel):
     template: templates.Template | None = None
 
     async def send(self, event: Event, surroundings: Surroundings) -> None:
+        await self.send_digest(Digest(event.id, [event]), surroundings)
+
+    async def send_digest(self, digest: Digest, surroundings: Surroundings) -> None:
         try:
-            refused = await asyncio.to_thread(self._transmit, self._compose(event))
+            refused = await asyncio.to_thread(lambda: self._transmit(self._compose(digest, surroundings.language)))
+        except UnicodeEncodeError:
+            raise DeliveryError("the SMTP username and password must be ASCII", permanent=True) from None
+        except smtplib.SMTPNotSupportedError as error:
+            raise DeliveryError(f"{self.smtp_server} cannot take this mail: {error}", permanent=True) from None
         except smtplib.SMTPRecipientsRefused as error:
             refused = error.recipients
         except smtplib.SMTPResponseException as error:
@@ -60,22 +76,33 @@ class Email(Channel):
             recipient, (code, text) = min(refused.items(), key=lambda refusal: refusal[1][0])
             raise self._rejection(code, text, f" for {recipient}")
 
-    def _compose(self, event: Event) -> EmailMessage:
+    def digest_capacity(self, events: Sequence[Event], language: Language) -> int:
+        return self._writer(language).capacity(events)
+
+    def _writer(self, language: Language) -> Writer:
+        return Writer(language, lambda message: len(message.body) <= _LONGEST_TEXT, self.template)
+
+    def _subject(self, events: Sequence[Event], language: Language) -> str:
+        if len(events) > 1:
+            names = say(language, "comma").join(dict.fromkeys(map(rows.subject, events)))
+            return f"{say(language, 'digest', count=len(events))}: {names}"
+        [event] = events
+        own = self.subject and templates.render(self.subject, event)
+        about = rows.subject(event) if event.kind == "changed" else rows.headline(event, language)
+        return own or f"{about}: {rows.gist(event, language)}"
+
+    def _compose(self, digest: Digest, language: Language) -> EmailMessage:
         mail = EmailMessage(SMTP.clone(cte_type="7bit"))
-        subject = self.subject and templates.render(self.subject, event)
         # Python decodes an encoded word that it finds in a header, line breaks and all.
-        subject = (subject or f"{event.name}: {event.summary}").replace("=?", "= ?")
-        mail["Subject"] = shorten(one_line(subject), 150)
+        mail["Subject"] = shorten(one_line(self._subject(digest.events, language)).replace("=?", "= ?"), 150)
         mail["From"] = self.sender or self._default_sender()
         mail["To"] = ", ".join(self.to).replace(";", ",")
         mail["Date"] = formatdate(localtime=True)
-        mail["Message-ID"] = f"<{event.id}@pagewarden.invalid>"  # the same on a retry
+        mail["Message-ID"] = f"<{digest.id}@pagewarden.invalid>"  # the same on a retry
         mail["Auto-Submitted"] = "auto-generated"
-        if text := self.template and templates.render(self.template, event):
-            mail.set_content(text)
-        else:
-            mail.set_content(message.plain_text(event))
-            mail.add_alternative(message.html(event), subtype="html")
+        mail.set_content(self._writer(language).digest(digest.events).text)
+        if not self.template:
+            mail.add_alternative(html_message(digest.events, language), subtype="html")
         return mail
 
     def _default_sender(self) -> str:
@@ -108,8 +135,9 @@ class Email(Channel):
         if server.has_extn("starttls"):
             server.starttls(context=tls_context(self.verify_tls))
         elif self.security == "starttls" or self.smtp_server not in _THIS_MACHINE:
-            raise DeliveryError(f"{self.smtp_server} offers no STARTTLS; set `security: none` to send in the clear")
+            problem = f"{self.smtp_server} offers no STARTTLS; set `security: none` to send in the clear"
+            raise DeliveryError(problem, permanent=True)
 
     def _rejection(self, code: int, text: bytes | str, about: str = "") -> DeliveryError:
         said = one_line(text.decode(errors="replace") if isinstance(text, bytes) else text)
-        return DeliveryError(f"{self.smtp_server} answered {code} {shorten(said, 200)}{about}", permanent=code >= 500)
+        return DeliveryError(f"{self.smtp_server} answered {code} {said}{about}", permanent=code >= 500)

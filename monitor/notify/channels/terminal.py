@@ -11,6 +11,6 @@ class Terminal(Channel):
         from monitor.notify.terminal_text import print_event
 
         try:
-            print_event(event, surroundings.terminal)
+            print_event(event, surroundings.language, surroundings.terminal)
         except OSError as error:
             raise DeliveryError(f"cannot write to the terminal: {error.strerror}") from None

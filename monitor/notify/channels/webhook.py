@@ -1,27 +1,64 @@
-"""Events as HTTP POST requests."""
+"""Events as HTTP POST requests, signed by the Standard Webhooks scheme."""
 
-from typing import ClassVar
+import json
+import time
+from base64 import b64decode
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Annotated, ClassVar, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, Field, model_validator
 
-from monitor.events import Event
-from monitor.fields import Headers, HttpUrl
+from monitor.events import Digest, Event, Language
+from monitor.fields import Headers, HttpUrl, Name
+from monitor.model import mistakes
 from monitor.notify import templates
 from monitor.notify.channels import Channel, Surroundings
-from monitor.notify.http import JSON, post, require_success
+from monitor.notify.http import JSON, post, require_success, sign
+
+_LARGEST_DIGEST = 5_000_000
+
+
+def _signing_key(secret: str) -> bytes:
+    encoded = secret.removeprefix("whsec_")
+    return b64decode(encoded.rstrip("=") + "=" * (-len(encoded.rstrip("=")) % 4), validate=True)
+
+
+def _check_secret(secret: str) -> str:
+    try:
+        if _signing_key(secret):
+            return secret
+    except ValueError:
+        pass
+    raise ValueError("a webhook secret is whsec_ and then base64; make one with: echo whsec_$(openssl rand -base64 32)")
 
 
 class Webhook(Channel):
     """POST the event as JSON, or whatever `template` makes of it."""
 
     address: ClassVar[tuple[str, ...]] = ("url",)
-    url: HttpUrl
-    headers: Headers = Field(default_factory=dict)
+    url: HttpUrl = Field(repr=False)
+    headers: Headers = Field(default_factory=dict, repr=False)
+    secret: Annotated[Name, AfterValidator(_check_secret)] | None = Field(default=None, repr=False)
     template: templates.Template | None = None
 
     async def send(self, event: Event, surroundings: Surroundings) -> None:
-        body, content_type = self._body(event)
-        headers = {"Content-Type": content_type, "webhook-id": event.id, **self.headers}
+        await self._post(event.id, *self._body(event), surroundings)
+
+    async def send_digest(self, digest: Digest, surroundings: Surroundings) -> None:
+        body = {"id": digest.id, "kind": "digest", "events": [event.to_json() for event in digest.events]}
+        await self._post(digest.id, json.dumps(body, ensure_ascii=False).encode(), JSON, surroundings)
+
+    def digest_capacity(self, events: Sequence[Event], language: Language) -> int:
+        totals = accumulate(len(event.to_bytes()) for event in events)
+        return max(sum(total <= _LARGEST_DIGEST for total in totals), 1)
+
+    async def _post(self, message_id: str, body: bytes, content_type: str, surroundings: Surroundings) -> None:
+        headers = {"Content-Type": content_type, **self.headers, "webhook-id": message_id}
+        if self.secret:
+            now = str(int(time.time()))
+            signature = sign(_signing_key(self.secret), f"{message_id}.{now}.".encode() + body)
+            headers |= {"webhook-timestamp": now, "webhook-signature": f"v1,{signature}"}
         require_success(await post(self.url, body, headers, surroundings))
 
     def _body(self, event: Event) -> tuple[bytes, str]:
@@ -30,3 +67,9 @@ class Webhook(Channel):
             if (text := templates.render(self.template, event, as_json=as_json)) is not None:
                 return text.encode(), JSON if as_json else "text/plain; charset=utf-8"
         return event.to_bytes(), JSON
+
+    @model_validator(mode="after")
+    def _check_digest(self) -> Self:
+        if self.digest and self.template:
+            raise mistakes([(("digest",), "a webhook's template makes the body for one event, so it has no digest")])
+        return self

@@ -1,0 +1,78 @@
+"""Daily counts, and the rule for when a source has been silent too long. Nothing here reads or writes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from monitor.detect.verdict import Reason
+from monitor.events import Event
+from monitor.store.state import Activity, DayCounts, Gap
+
+DAY = 86400
+DEFAULT_SILENCE = 3 * DAY
+
+_WEEK = 7
+_GAP_MARGIN = 1.25  # months differ in length, and a release slips past a holiday
+_KEPT_GAPS = 8
+_GAP_MEMORY = 90 * DAY
+# A source that moves is alive, even if the job's conditions keep it from alerting.
+_SIGNS_OF_LIFE = (Reason.CHANGED, Reason.BELOW_THRESHOLD, Reason.FILTERED)
+
+
+def silence_limit(setting: float | None, gaps: Sequence[Gap], *, is_list: bool) -> float | None:
+    """The seconds without anything new that are worth an event; None if no time is. A `setting` of 0 is off."""
+    if setting is not None:
+        return setting or None
+    return max([DEFAULT_SILENCE, *(gap.seconds * _GAP_MARGIN for gap in gaps)]) if is_list else None
+
+
+def is_newly_silent(activity: Activity, reason: Reason, at: float, limit: float | None) -> bool:
+    """A failed check says nothing about the source, and has events of its own."""
+    if limit is None or reason.is_failure or reason is Reason.BASELINE or reason in _SIGNS_OF_LIFE:
+        return False
+    return bool(activity.news_at) and not activity.silence_reported and at - activity.news_at >= limit
+
+
+def daily_average(activity: Activity, at: float, zone: str, *, is_list: bool) -> float:
+    """New entries a day over the past week, or changes where there were none. A younger job has fewer days."""
+    today = _local_day(at, zone)
+    week = [day for day in activity.days if day.day >= str(today - timedelta(_WEEK))]
+    entries, changes = sum(day.entries for day in week), sum(day.changes for day in week)
+    total = entries if is_list and entries else changes
+    watched = (today - date.fromisoformat(activity.days[0].day)).days if activity.days else 1
+    return round(total / min(max(watched, 1), _WEEK), 1)
+
+
+def after_check(activity: Activity, reason: Reason, events: Sequence[Event], at: float, zone: str) -> Activity:
+    activity = replace(activity, days=_counted(activity.days, str(_local_day(at, zone)), reason, events))
+    if reason is Reason.BASELINE:
+        return Activity(activity.days, news_at=at)
+    if reason in _SIGNS_OF_LIFE:
+        return Activity(activity.days, at, _gaps(activity, at))
+    return replace(activity, silence_reported=True) if any(event.kind == "silent" for event in events) else activity
+
+
+def _counted(days: tuple[DayCounts, ...], day: str, reason: Reason, events: Sequence[Event]) -> tuple[DayCounts, ...]:
+    # A new time zone must not reopen an earlier day.
+    *earlier, today = days if days and days[-1].day >= day else (*days, DayCounts(day))
+    changes = [event for event in events if event.kind == "changed"]
+    today = DayCounts(
+        today.day,
+        today.checks + 1,
+        today.failures + reason.is_failure,
+        today.changes + len(changes),
+        today.entries + sum(len(event.items["added"]) for event in changes),
+    )
+    return (*earlier[-_WEEK:], today)
+
+
+def _gaps(activity: Activity, at: float) -> tuple[Gap, ...]:
+    """The recent long ones. One outage is forgotten in time, while a yearly release is remembered until the next."""
+    gaps = (*activity.gaps, Gap(at, at - activity.news_at)) if activity.news_at else activity.gaps
+    kept = [gap for gap in gaps if gap.seconds > DAY * 1.5 and at - gap.ended < max(_GAP_MEMORY, 2 * gap.seconds)]
+    return tuple(kept[-_KEPT_GAPS:])
+
+
+def _local_day(at: float, zone: str) -> date:
+    return datetime.fromtimestamp(at, ZoneInfo(zone)).date()

@@ -1,0 +1,59 @@
+"""SMS and the many other services that Apprise knows."""
+
+import asyncio
+import logging
+from functools import lru_cache
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from monitor.fields import Name
+from monitor.notify.channels import DeliveryError, Surroundings
+from monitor.notify.message import Message
+from monitor.notify.text_channel import TextChannel, without_tags
+from monitor.notify.timing import Rate
+
+_SHORTEST_LIMIT = 70
+
+
+class Apprise(TextChannel):
+    """Send through one Apprise URL."""
+
+    address: ClassVar[tuple[str, ...]] = ("url",)
+    service_rates: ClassVar[tuple[Rate, ...]] = (Rate(20, 60),)
+    needs: ClassVar[tuple[str, str] | None] = ("apprise", "apprise")
+
+    url: Name = Field(repr=False, pattern=r"^\w+://")
+
+    @property
+    def limit(self) -> int:  # type: ignore[override]
+        """The service's own, so that Apprise has nothing to cut without saying so."""
+        return max(int(_service(self.url).body_maxlen) - 2, _SHORTEST_LIMIT)
+
+    def escape(self, text: str) -> str:
+        """Apprise passes mentions through, and the service behind it may be any."""
+        return without_tags(text).replace("@everyone", "＠everyone").replace("@here", "＠here")
+
+    def size(self, text: str) -> int:
+        return len(text)
+
+    async def post(self, message: Message, message_id: str, surroundings: Surroundings) -> None:
+        import apprise
+
+        service = _service(self.url)
+        sender = apprise.Apprise(service)
+        if not await asyncio.to_thread(
+            sender.notify, message.body, message.title, body_format=apprise.NotifyFormat.TEXT
+        ):
+            raise DeliveryError(f"Apprise could not send to {service.service_name}")
+
+
+@lru_cache(maxsize=64)
+def _service(url: str) -> Any:
+    import apprise
+
+    logging.getLogger("apprise").propagate = False  # it logs URLs and replies, with their tokens
+    logging.getLogger("urllib3").setLevel(logging.ERROR)
+    if (service := apprise.Apprise.instantiate(url)) is None:
+        raise DeliveryError(f"Apprise cannot use this {url.partition(':')[0]}:// URL", permanent=True)
+    return service

@@ -1,0 +1,43 @@
+"""Messages to a Discord webhook."""
+
+import re
+from typing import ClassVar
+
+from pydantic import Field
+
+from monitor.fields import HttpUrl
+from monitor.net.failures import retry_after
+from monitor.notify.channels import Surroundings
+from monitor.notify.http import answer, post_json, require_success, with_query
+from monitor.notify.message import Message
+from monitor.notify.text_channel import TextChannel, utf16_units
+from monitor.notify.timing import Rate
+
+# A backslash in a link would become part of it.
+_LINK_OR_MARKUP = re.compile(r"(https?://[^\s<>\[\]*|`\\]+)|[\\*_~|`\[\]<>#]|(?:^|(?<=^  ))-", re.MULTILINE)
+_NO_PREVIEWS = 1 << 2
+
+
+class Discord(TextChannel):
+    """Post to a Discord webhook."""
+
+    address: ClassVar[tuple[str, ...]] = ("url",)
+    service_rates: ClassVar[tuple[Rate, ...]] = (Rate(5, 2), Rate(30, 60))
+    limit: ClassVar[int] = 2000
+
+    url: HttpUrl = Field(repr=False)
+
+    def escape(self, text: str) -> str:
+        return _LINK_OR_MARKUP.sub(lambda found: found[1] or f"\\{found[0]}", text)
+
+    def size(self, text: str) -> int:
+        return utf16_units(text)
+
+    async def post(self, message: Message, message_id: str, surroundings: Surroundings) -> float | None:
+        body = {"content": message.text, "allowed_mentions": {"parse": []}, "flags": _NO_PREVIEWS}
+        # Without `wait`, Discord reports success before it has saved the message.
+        said = answer(reply := await post_json(with_query(self.url, wait="true"), body, surroundings))
+        require_success(reply, said.get("message"), hint=said.get("retry_after"), gone=(401, 404))
+        if reply.headers.get("X-RateLimit-Remaining") == "0":
+            return retry_after(reply.headers.get("X-RateLimit-Reset-After"))
+        return None

@@ -1,0 +1,86 @@
+"""Events to a Kafka topic."""
+
+import asyncio
+import logging
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from pydantic import Field
+
+from monitor.events import Event
+from monitor.fields import Many, Name, Text
+from monitor.hashing import fingerprint
+from monitor.notify.channels import Channel, DeliveryError, Surroundings
+
+if TYPE_CHECKING:
+    from confluent_kafka import KafkaError
+
+_DEFAULTS = {"message.timeout.ms": "10000", "client.id": "pagewarden", "partitioner": "murmur2_random"}
+_ACKNOWLEDGED = {"acks": "all", "delivery.report.only.error": "false"}
+_PERMANENT = ("TOO_LARGE", "AUTHORIZATION_FAILED", "TOPIC_EXCEPTION", "INVALID_RECORD", "INVALID_ARG")
+_LONGEST_FLUSH = 60
+
+# Its lines name brokers and users, and what matters in them comes back as a delivery error.
+_SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
+
+
+class Kafka(Channel):
+    """Produce each event as JSON, keyed by its job, and wait for every replica's acknowledgement."""
+
+    address: ClassVar[tuple[str, ...]] = ("brokers", "topic")
+    needs: ClassVar[tuple[str, str] | None] = ("confluent_kafka", "kafka")
+
+    brokers: Many[Name] = Field(min_length=1)
+    topic: Name = Field(pattern=r"^[A-Za-z0-9._-]{1,249}$")
+    max_bytes: int = Field(default=900_000, ge=10_000, description="A larger event is cut, and marked `truncated`.")
+    config: dict[str, Text] = Field(default_factory=dict, repr=False, description="Properties for librdkafka.")
+
+    async def send(self, event: Event, surroundings: Surroundings) -> None:
+        from confluent_kafka import KafkaException
+
+        key = fingerprint(self.type, self.brokers, self.topic, self.config)
+        try:
+            if key not in surroundings.clients:
+                surroundings.clients[key] = _Producer(self._settings())
+            await asyncio.to_thread(surroundings.clients[key].produce, self.topic, event.within(self.max_bytes))
+        except KafkaException as error:
+            broken, cause = surroundings.clients.pop(key, None), error.args[0]  # or it would go on reconnecting
+            detail = f" ({broken.last_problem})" if broken and broken.last_problem else ""
+            permanent = cause.name().endswith(_PERMANENT)
+            raise DeliveryError(f"Kafka: {cause.str()}{detail}", permanent=permanent) from None
+
+    def _settings(self) -> dict[str, Any]:
+        own = {"bootstrap.servers": ",".join(self.brokers), "message.max.bytes": self.max_bytes + 10_000}
+        return {**_DEFAULTS, **own, **self.config, **_ACKNOWLEDGED}
+
+
+class _Producer:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        from confluent_kafka import Producer
+
+        self._problems = problems = [""]  # a callback that held `self` would keep a dropped producer running
+
+        def note(error: "KafkaError") -> None:
+            problems[0] = problems[0] or error.str()
+
+        self._producer = Producer({**settings, "logger": _SILENT, "error_cb": note})
+
+    @property
+    def last_problem(self) -> str:
+        """Such as a refused connection or login, of which the delivery report says only that it timed out."""
+        return self._problems[0]
+
+    def produce(self, topic: str, event: Event) -> None:
+        from confluent_kafka import KafkaError, KafkaException
+
+        self._problems[0] = ""
+        reports: list[KafkaError | None] = []
+        self._producer.produce(
+            topic,
+            event.to_bytes(),
+            event.job.encode(),
+            headers={"id": event.id, "kind": event.kind, "group": event.group},
+            on_delivery=lambda error, _: reports.append(error),
+        )
+        self._producer.flush(_LONGEST_FLUSH)
+        if reports != [None]:
+            raise KafkaException(reports[0] if reports else KafkaError(KafkaError._MSG_TIMED_OUT))

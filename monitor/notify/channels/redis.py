@@ -1,0 +1,57 @@
+"""Events to a Redis stream."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar
+
+from pydantic import AfterValidator, Field, PositiveInt
+
+from monitor.events import Event
+from monitor.fields import Name
+from monitor.hashing import fingerprint
+from monitor.notify.channels import Channel, DeliveryError, Surroundings
+
+if TYPE_CHECKING:
+    from redis.asyncio import Redis
+
+_TIMEOUT = 10
+
+
+def _check_url(url: str) -> str:
+    if not url.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError("the URL must start with redis://, rediss:// or unix://")
+    return url
+
+
+class RedisStream(Channel):
+    """Add each event to a Redis stream."""
+
+    address: ClassVar[tuple[str, ...]] = ("url", "stream")
+    needs: ClassVar[tuple[str, str] | None] = ("redis", "redis")
+
+    url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
+    stream: Name = "pagewarden:events"
+    max_length: PositiveInt | None = Field(default=None, description="Trim the stream to about this many entries.")
+
+    async def send(self, event: Event, surroundings: Surroundings) -> None:
+        from redis import exceptions
+
+        try:
+            await self._client(surroundings).xadd(
+                self.stream,
+                {"id": event.id, "kind": event.kind, "job": event.job, "event": event.to_bytes()},
+                maxlen=self.max_length,
+            )
+        except (exceptions.RedisError, OSError, ValueError) as error:
+            refusals = (exceptions.AuthenticationError, exceptions.NoPermissionError, ValueError)
+            permanent = isinstance(error, refusals) or "WRONGTYPE" in str(error)
+            raise DeliveryError(f"Redis: {error}", permanent=permanent) from None
+
+    def _client(self, surroundings: Surroundings) -> "Redis":
+        from redis.asyncio import Redis
+
+        key = fingerprint(self.type, self.url)
+        if key not in surroundings.clients:
+            opened = Redis.from_url(self.url, socket_timeout=_TIMEOUT, socket_connect_timeout=_TIMEOUT)
+            surroundings.clients[key] = opened
+            surroundings.cleanup.push_async_callback(opened.aclose)
+        client: Redis = surroundings.clients[key]
+        return client

@@ -1,0 +1,50 @@
+"""Messages from a Telegram bot."""
+
+import re
+from typing import Annotated, ClassVar
+
+from pydantic import AfterValidator, Field
+
+from monitor.fields import HttpUrl, Name
+from monitor.notify.channels import DeliveryError, Surroundings
+from monitor.notify.http import answer, post_json, require_success
+from monitor.notify.message import Message
+from monitor.notify.text_channel import TextChannel, utf16_units
+from monitor.notify.timing import Rate
+
+_LINK_OR_MENTION = re.compile(r"(https?://[\w.-]+\.[a-z]+/[!-~]*)|(?<!\w)@(?=\w)", re.ASCII)
+
+
+def _check_token(token: str) -> str:
+    if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
+        raise ValueError("a bot token has the form 123456:ABC-DEF, as BotFather gives it")
+    return token
+
+
+class Telegram(TextChannel):
+    """Send to a Telegram chat, group or channel."""
+
+    address: ClassVar[tuple[str, ...]] = ("url", "token", "chat_id")
+    service_rates: ClassVar[tuple[Rate, ...]] = (Rate(1, 1), Rate(20, 60))
+    limit: ClassVar[int] = 4096
+
+    token: Annotated[Name, AfterValidator(_check_token)] = Field(repr=False)
+    chat_id: Name
+    thread_id: int | None = Field(default=None, description="A topic in a forum group.")
+    url: HttpUrl = Field(default="https://api.telegram.org", description="The Bot API server.")
+
+    def escape(self, text: str) -> str:
+        return _LINK_OR_MENTION.sub(lambda found: found[1] or "＠", text)
+
+    def size(self, text: str) -> int:
+        return utf16_units(text)
+
+    async def post(self, message: Message, message_id: str, surroundings: Surroundings) -> None:
+        body = {"chat_id": self.chat_id, "text": message.text, "link_preview_options": {"is_disabled": True}}
+        topic = {"message_thread_id": self.thread_id} if self.thread_id else {}
+        reply = await post_json(f"{self.url.rstrip('/')}/bot{self.token}/sendMessage", {**body, **topic}, surroundings)
+        said = answer(reply)
+        hint = (said.get("parameters") or {}).get("retry_after")
+        require_success(reply, said.get("description"), hint=hint, gone=(401, 403, 404))
+        if said.get("ok") is not True:
+            raise DeliveryError(f"the service did not confirm the message: {said.get('description', 'check the URL')}")
