@@ -26,6 +26,7 @@ from monitor.store.threaded import StoreThread
 logger = logging.getLogger(__name__)
 
 _LARGEST_DIGEST = 500
+_HINTS_BELIEVED = 2  # a receiver that keeps saying "soon" is down, and not worth waiting for at exit
 _BUSY_SECONDS = 0.2
 _UNUSABLE_SECONDS = 300
 
@@ -59,7 +60,7 @@ class Depot:
 
 class Courier:
     def __init__(self, destination: str, depot: Depot, *, eager: bool = False) -> None:
-        """`eager` skips the backoff once: a process may have been started because the receiver is back."""
+        """`eager` skips the backoff until an attempt fails: the receiver may be back."""
         self._destination = destination
         self._depot = depot
         self._outbox, self._leases, self._call = depot.store.outbox, depot.store.leases, depot.thread.call
@@ -111,9 +112,10 @@ class Courier:
         if head.is_held(now):
             return Wait(head.held_until, Why.HELD)
         retry_at = 0 if self._eager else head.retry_at
-        if max(head.not_before, retry_at) <= now:
+        if (until := max(head.not_before, retry_at)) <= now:
             return head
-        return Wait(retry_at, Why.BACKOFF) if retry_at > head.not_before else Wait(head.not_before, Why.PACED)
+        is_hint = head.not_before >= retry_at and head.attempts <= _HINTS_BELIEVED
+        return Wait(until, Why.PACED if is_hint else Why.BACKOFF)
 
     async def _claim(self) -> bool:
         return await self._call(self._leases.claim, self._destination, time.time(), self._depot.options.lease_seconds)
@@ -161,7 +163,7 @@ class Courier:
             return load
         language, events = channel.language or self._depot.surroundings.language, [event for _, event in load]
         count = 1
-        with suppress(DeliveryError):  # sending will meet it again, and record it
+        with suppress(Exception):  # sending will meet it again, and record it
             count = await asyncio.to_thread(channel.digest_capacity, events, language)
         load[0] = (replace(load[0][0], members=tuple(delivery.id for delivery, _ in load[:count])), events[0])
         await self._call(self._outbox.settle, load[0][0])
@@ -185,7 +187,6 @@ class Courier:
             return 0
         (head, event), started = load[0], time.time()
         content = Digest(fingerprint(head.members), [each for _, each in load]) if head.members else event
-        self._eager = False
         try:
             pause = await attempt(channel, content, replace(self._depot.surroundings, base=Path(head.base)))
         except DeliveryError as error:
@@ -195,7 +196,7 @@ class Courier:
         return pause
 
     async def _record_failure(self, load: Load, error: DeliveryError, started: float) -> None:
-        now = time.time()
+        self._eager, now = False, time.time()
         head = after_failure(load[0][0], error, started, now, self._depot.options.retry_seconds)
         logger.warning("%s: delivery by %s failed: %s", head.job, head.channel_name, error)
         if error.gone:

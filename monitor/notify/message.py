@@ -38,7 +38,8 @@ class Writer:
         title, link, found = headline(event, self.language), web_link(event.url), rows(event, self.language)
         if self.fits(whole := Message(title, _lines(*map(_row_text, found), link))):
             return whole
-        # A link of thousands of characters must not take the place of the news.
+        # In an SMS, or with a very long URL, neither the title nor the link may take the place of the news.
+        title = shorten(title, max(self._most(len(title), lambda length: Message("", title[:length] * 3)), 1))
         link = link if self.fits(Message(title, link * 2)) else ""
         brief = [_row_text(replace(row, text=shorten(row.text, _LONGEST_ROW), notes=())) for row in found]
 

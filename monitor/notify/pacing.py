@@ -35,7 +35,10 @@ class Pacer:
         """Move the reservation to when the answer came. The service counted the message no later than that."""
         while True:
             pace = self._paces.get(self._receiver)
-            sent = self._kept([*(at for at in pace.sent if at != slot.at), now], now)
+            moved = [*pace.sent, now]
+            if slot.at in pace.sent:
+                moved.remove(slot.at)
+            sent = self._kept(moved, now)
             if self._paces.swap(self._receiver, pace, Pace(sent, max(pace.paused_until, now + pause if pause else 0))):
                 return
 

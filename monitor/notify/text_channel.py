@@ -1,5 +1,6 @@
 """The base of the channels whose messages people read, and the ways in which services measure and misread text."""
 
+import asyncio
 import json
 import re
 from abc import abstractmethod
@@ -37,11 +38,11 @@ class TextChannel(Channel):
         return len(text.encode())
 
     async def send(self, event: Event, surroundings: Surroundings) -> float | None:
-        message = self._writer(surroundings.language).event(event)
+        message = await asyncio.to_thread(self._writer(surroundings.language).event, event)  # a diff can be huge
         return await self.post(self._finished(message), event.id, surroundings)
 
     async def send_digest(self, digest: Digest, surroundings: Surroundings) -> float | None:
-        message = self._writer(surroundings.language).digest(digest.events)
+        message = await asyncio.to_thread(self._writer(surroundings.language).digest, digest.events)
         return await self.post(self._finished(message), digest.id, surroundings)
 
     def digest_capacity(self, events: Sequence[Event], language: Language) -> int:

@@ -3,17 +3,22 @@
 import asyncio
 import logging
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from monitor.fields import Name
 from monitor.notify.channels import DeliveryError, Surroundings
 from monitor.notify.message import Message
 from monitor.notify.text_channel import TextChannel, without_tags
 from monitor.notify.timing import Rate
 
 _SHORTEST_LIMIT = 70
+
+
+def _check_url(url: str) -> str:
+    if not url.partition("://")[0].isalnum() or "://" not in url:
+        raise ValueError("an Apprise URL starts with the service's scheme, such as bark:// or twilio://")
+    return url
 
 
 class Apprise(TextChannel):
@@ -23,7 +28,7 @@ class Apprise(TextChannel):
     service_rates: ClassVar[tuple[Rate, ...]] = (Rate(20, 60),)
     needs: ClassVar[tuple[str, str] | None] = ("apprise", "apprise")
 
-    url: Name = Field(repr=False, pattern=r"^\w+://")
+    url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
 
     @property
     def limit(self) -> int:  # type: ignore[override]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from confluent_kafka import KafkaError
 
 _DEFAULTS = {"message.timeout.ms": "10000", "client.id": "pagewarden", "partitioner": "murmur2_random"}
-_ACKNOWLEDGED = {"acks": "all", "delivery.report.only.error": "false"}
+_ACKNOWLEDGED = {"acks": "all", "delivery.report.only.error": False}
 _PERMANENT = ("TOO_LARGE", "AUTHORIZATION_FAILED", "TOPIC_EXCEPTION", "INVALID_RECORD", "INVALID_ARG")
 _LONGEST_FLUSH = 60
 
@@ -82,5 +82,5 @@ class _Producer:
             on_delivery=lambda error, _: reports.append(error),
         )
         self._producer.flush(_LONGEST_FLUSH)
-        if reports != [None]:
+        if not reports or reports[0] is not None:  # a KafkaError breaks when compared with ==
             raise KafkaException(reports[0] if reports else KafkaError(KafkaError._MSG_TIMED_OUT))

@@ -1,0 +1,176 @@
+"""Wording, cutting and templates."""
+
+import json
+from string import Formatter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from monitor.notify.channels import DeliveryError
+from monitor.notify.message import Writer
+from monitor.notify.phrases import PHRASES
+from monitor.notify.routing import resolve
+from monitor.notify.rows import gist
+from tests.support.alerts import LINK, change, event, list_change, send
+from tests.support.chat_services import WeCom
+
+ENTRY = {
+    "title": "Q3 results",
+    "link": "https://example.com/q3",
+    "analysis": {
+        "keywords": ["profit", "Q3"],
+        "summary": "Profit rose.",
+        "sentiment": "positive",
+        "entities": ["ACME"],
+    },
+    "article": {"title": "Q3", "published": "2026-03-01", "text": "Profit rose. More follows."},
+    "similar_to": {"title": "Q3 preview", "link": "https://example.com/preview"},
+}
+
+
+def writer(language="en", limit=10_000):
+    return Writer(language, lambda message: len(message.text.encode()) <= limit)
+
+
+def test_every_phrase_is_translated_with_the_same_values():
+    def values(language):
+        phrases = {name: text for name, text in PHRASES[language].items() if not name.endswith(".one")}
+        return {name: {field for _, field, *_ in Formatter().parse(text) if field} for name, text in phrases.items()}
+
+    assert values("zh") == values("en")
+
+
+def test_an_entry_with_its_analysis():
+    assert writer().event(list_change([ENTRY])).text.splitlines() == [
+        "Rates: 1 new entry",
+        "+ Q3 results",
+        "  Profit rose.",
+        "  2026-03-01 · Positive · Mentions: ACME · Keywords: profit, Q3",
+        "  Similar to: Q3 preview",
+        "  https://example.com/q3",
+        LINK,
+    ]
+
+
+def test_records_and_their_fields():
+    changed = [
+        {"key": "AAA", "field": "price", "old": 20.0, "new": 18},
+        {"key": "7", "label": "Kettle", "field": "in_stock", "old": True, "new": False},
+        {"key": "BBB", "field": "price", "old": None, "new": 0},
+    ]
+    sent = list_change([{"code": "CCC", "price": 30}], [{"title": "Old"}], changed, target="A股")
+    assert writer("zh").event(sent).text.splitlines()[:-1] == [
+        "Rates (A股) 有变化",
+        "+ code: CCC · price: 30",
+        "AAA price 20 → 18 (−10%)",
+        "Kettle in_stock 是 → 否",
+        "BBB price （无） → 0",
+        "- Old",
+    ]
+    assert gist(sent, "zh") == "+ code: CCC · price: 30（另有 4 项）"
+
+
+@pytest.mark.parametrize(
+    ("fields", "english", "chinese"),
+    [
+        (
+            {"kind": "failed", "error": "HTTP 503", "failures": 3},
+            "HTTP 503 (3 checks in a row)",
+            "HTTP 503（连续 3 次）",
+        ),
+        ({"kind": "recovered", "failures": 1}, "working again after 1 failed check", "失败 1 次后恢复正常"),
+        (
+            {"kind": "silent", "silence": {"seconds": 270_000, "daily_average": 4.5}},
+            "nothing new for 3 days; the past week's average is 4.5 a day",
+            "已有 3 天没有新内容；过去一周平均每天 4.5 条",
+        ),
+    ],
+)
+def test_trouble_in_both_languages(fields, english, chinese):
+    assert [writer(each).event(event(**fields)).body for each in PHRASES] == [
+        f"{english}\n{LINK}",
+        f"{chinese}\n{LINK}",
+    ]
+
+
+def test_notes_go_before_entries_do_and_no_link_is_cut():
+    entries = [ENTRY | {"link": f"https://example.com/{number:03}"} for number in range(120)]
+    lines = writer(limit=2048).event(list_change(entries)).text.splitlines()
+    shown = lines.count("+ Q3 results")
+    assert shown > 40
+    assert lines[-3:] == [f"  https://example.com/{shown - 1:03}", f"… (shortened: {120 - shown} more)", LINK]
+
+
+def test_an_sms_keeps_the_news_however_long_the_name():
+    text = writer(limit=158).event(change("https://example.com/" + "x" * 200, url=LINK * 5)).text
+    assert "Rate: [3.1 → 3.0]" in text
+    assert len(text.encode()) <= 158
+
+
+@settings(max_examples=50)
+@given(st.lists(st.text(max_size=900), min_size=1, max_size=9), st.text(max_size=300), st.integers(0, 3000))
+def test_whatever_a_page_says_fits(lines, name, url_length):
+    sent = change(name, removed=(), added=lines, url=LINK + "x" * url_length)
+    for message in (writer("zh", 2048).event(sent), writer(limit=2048).digest([sent] * 3)):
+        assert message.body
+        assert len(message.text.encode()) <= 2048
+
+
+@settings(max_examples=50)
+@given(st.integers(2, 200), st.integers(300, 5000), st.sampled_from(list(PHRASES)))
+def test_a_digest_names_every_event_that_it_takes(count, limit, language):
+    events = [change(f"job{number:03}", removed=(), added=["长" * 80]) for number in range(count)]
+    taken = events[: writer(language, limit).capacity(events)]
+    text = writer(language, limit).digest(taken).text
+    assert len(text.encode()) <= limit
+    assert all(each.name in text for each in taken)
+
+
+def test_a_chat_template_follows_the_prefix_and_is_cut_to_fit(site):
+    robot = WeCom(site)
+    definition = robot.definition | {"prefix": "监控", "template": "{{ job.name }}: {{ added[0] }}"}
+    send(definition, change(added=["{{ 6*7 }}"]), change(added=["长" * 5000]))
+    assert robot.texts[0] == "监控\nRates: {{ 6*7 }}"
+    assert robot.texts[1].endswith("长… (shortened)")
+
+
+def test_page_text_cannot_break_out_of_a_json_template(site):
+    site["/"] = "ok"
+    template = '{"text": "{{ added[0] }}", "all": {{ added | tojson }}}'
+    send({"type": "webhook", "url": site.url(), "template": template}, change(added=[text := '", "admin": "1\\\n']))
+    assert json.loads(site.hits[0].body) == {"text": text, "all": [text]}
+
+
+@pytest.mark.parametrize(
+    ("template", "problem"),
+    [
+        ("{{ job.__class__ }}", "internals"),
+        ("{{ job['__class__'] }}", "internals"),
+        ("{{ summary | attr('__class__') }}", "internals"),
+        ("{{ 9 ** 9 ** 9 }}", r"cannot use \*\*"),
+        ("{{ sumary }}", "did you mean 'summary'"),
+        ("{% if %}", "line 1 of the template"),
+    ],
+)
+def test_a_bad_template_is_refused(template, problem):
+    with pytest.raises(DeliveryError, match=problem):
+        resolve({"type": "webhook", "url": LINK, "template": template})
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ summary['_' ~ '_class_' ~ '_'] }}",
+        "{{ '{0.__class__}'.format(summary) }}",
+        "{{ added.clear() }}",
+        "{% include 'job.yaml' %}",
+        "{{ 'x' * 9999999999 }}",
+        "{{ added[5] }}",
+    ],
+)
+def test_a_template_that_fails_gives_way_to_the_standard_message(site, template, caplog):
+    site["/"] = "ok"
+    send({"type": "webhook", "url": site.url(), "template": template}, sent := change())
+    assert json.loads(site.hits[0].body) == sent.to_json() | {"added": ["Rate: 3.0"]}
+    assert "the template failed" in caplog.text

@@ -1,0 +1,85 @@
+"""Routes and channel options in job files."""
+
+import jsonschema
+import pytest
+
+from monitor.config.loader import load_jobs
+from monitor.config.schema import job_file_schema
+from tests.support.alerts import LINK, event
+
+CHANNELS = {name: {"type": "webhook", "url": f"{LINK}{name}"} for name in ("desk", "ops", "boss")}
+JOBS = [
+    {"name": "rates-cn", "url": LINK, "tags": ["macro"], "notifier": "desk"},
+    {"name": "rates-us", "url": LINK, "notifier": None},
+    {"url": LINK, "tags": ["macro", "news"], "notifier": None},
+]
+
+
+def heard(watch, kind):
+    return sorted(each.channel_name for each in watch.audience.deliveries(event(kind=kind), 1))
+
+
+def test_routes_add_channels_by_job_tag_and_kind(warden):
+    routes = [
+        {"kinds": ["failed", "recovered"], "to": "ops"},
+        {"tags": "macro", "to": ["desk"]},
+        {"jobs": "rates-*", "tags": "macro", "kinds": "changed", "to": "boss"},
+        {"jobs": LINK, "kinds": "silent", "to": "boss"},
+    ]
+    warden.write(*JOBS, channels=CHANNELS, routes=routes)
+    loaded = load_jobs(warden.jobs_file)
+    assert loaded.mistakes == []
+    assert [[heard(watch, kind) for kind in ("changed", "failed", "silent")] for watch in loaded.watches] == [
+        [["boss", "desk"], ["desk", "ops"], ["desk"]],
+        [["terminal"], ["ops"], ["terminal"]],
+        [["desk"], ["desk", "ops"], ["boss", "desk"]],
+    ]
+    jsonschema.validate({"channels": CHANNELS, "routes": routes, "jobs": JOBS[:1]}, job_file_schema())
+
+
+@pytest.mark.parametrize(
+    ("route", "problem"),
+    [
+        ({"to": "dsk"}, "routes[0].to: unknown channel 'dsk'; did you mean 'desk'?"),
+        ({"to": "desk", "kinds": "change"}, "did you mean 'changed'?"),
+        ({"to": "desk", "jobs": "rates-uk"}, "routes[0].jobs: unknown job 'rates-uk'"),
+        ({"tags": "macro"}, "routes[0].to: this key is required"),
+        ({"to": "unset"}, "NO_SUCH_HOOK, which is not set"),
+        ("desk", "routes[0]: expected a mapping"),
+    ],
+)
+def test_a_mistaken_route_is_named_and_the_jobs_still_run(warden, route, problem):
+    warden.write(*JOBS, channels=CHANNELS | {"unset": {"type": "slack", "url": "${NO_SUCH_HOOK}"}}, routes=[route])
+    loaded = load_jobs(warden.jobs_file)
+    [mistake] = loaded.mistakes
+    assert problem in str(mistake)
+    assert len(loaded.watches) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "problem"),
+    [
+        ({"quiet_hours": "25:00-07:00"}, "desk.quiet_hours: '25:00-07:00' is not a span"),
+        ({"quiet_hours": "07:00-07:00"}, "another time"),
+        ({"digest": "daily"}, "desk.digest: a digest is a window"),
+        ({"digest": "0 25 * * *"}, "not a usable cron line"),
+        ({"digest": "1h", "template": "x"}, "no digest"),
+        ({"rate": "fast"}, "is not a rate"),
+        ({"rate": "0/m"}, "is not a rate"),
+        ({"language": "fr"}, "choose from: en, zh"),
+        ({"secret": "not base64!"}, "openssl rand"),
+        ({"type": "ntfy", "url": "https://example.com/"}, "must end in the topic"),
+        ({"type": "redis", "url": "redis://example.com", "digest": "1h"}, "one by one"),
+        ({"type": "apprise", "url": "example.com"}, "an Apprise URL"),
+    ],
+)
+def test_a_mistaken_channel_is_named_once(warden, options, problem):
+    warden.write(JOBS[0], channels={"desk": CHANNELS["desk"] | options}, routes=[{"to": "desk"}])
+    [mistake] = load_jobs(warden.jobs_file).mistakes
+    assert problem in str(mistake)
+
+
+def test_a_missing_extra_is_named(warden, monkeypatch):
+    monkeypatch.setattr("monitor.notify.channels.find_spec", lambda module: None)
+    warden.write(channels={"bus": {"type": "kafka", "brokers": "example.com:9092", "topic": "alerts"}})
+    assert "pip install 'pagewarden[kafka]'" in str(*load_jobs(warden.jobs_file).mistakes)
