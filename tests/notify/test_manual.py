@@ -1,13 +1,9 @@
-"""The examples in docs/channels.md work."""
+"""The event and the plugin in docs/channels.md work. Its job files are checked with those of the other pages."""
 
 import json
 import re
 
-import pytest
-
-from monitor.config.loader import load_jobs
 from monitor.events import Event
-from tests.support.chat_services import SECRET
 from tests.support.processes import ROOT
 
 MANUAL = (ROOT / "docs/channels.md").read_text(encoding="utf-8")
@@ -15,15 +11,6 @@ MANUAL = (ROOT / "docs/channels.md").read_text(encoding="utf-8")
 
 def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
-
-
-@pytest.mark.parametrize("example", examples("yaml"), ids=lambda text: text.split()[1])
-def test_a_job_file_is_valid(example, tmp_path, monkeypatch):
-    for variable in re.findall(r"\$\{(\w+)\}", example):
-        monkeypatch.setenv(variable, "https://example.com/manual" if variable.endswith("URL") else SECRET)
-    monkeypatch.setattr("monitor.secrets._expanded", {})  # or other tests' errors would have these values hidden
-    (path := tmp_path / "jobs.yaml").write_text(example if "\njobs:" in f"\n{example}" else f"{example}jobs: []")
-    assert load_jobs(path).mistakes == []
 
 
 def test_the_event_has_the_documented_shape():
