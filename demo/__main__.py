@@ -1,6 +1,7 @@
 """`make demo`: watch the sample site, change it, and watch it again."""
 
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -28,13 +29,14 @@ def main() -> None:
         _step(f"A sample finance site is up at {site.origin}. The first crawl stores baselines.", crawl, env)
         site.edition = 1
         _step("The site has changed. The second crawl reports what really did.", crawl, env)
+        _step("One page changed by noise alone, and was held back.", ("monitor", "explain", "About us"), env)
         _step("The store remembers how each check went.", ("monitor", "status"), env)
     print("\nThe jobs are in demo/jobs.yaml. Write your own, then: .venv/bin/pagewarden run --config FILE")
 
 
 def _step(story: str, command: tuple[str, ...], env: dict[str, str]) -> None:
     _console.print(f"\n{story}", style="bold", highlight=False, soft_wrap=True)
-    shown = " ".join(command).replace("monitor", "pagewarden", 1)
+    shown = shlex.join(command).replace("monitor", "pagewarden", 1)
     _console.print(f"$ {shown}\n", style="dim", highlight=False, soft_wrap=True)
     if status := subprocess.run([sys.executable, "-m", *command], cwd=_HERE.parent, env=env, check=False).returncode:
         sys.exit(status)

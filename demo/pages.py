@@ -1,10 +1,48 @@
 """The sample site's pages, before (edition 0) and after (edition 1) a busy morning."""
 
+import json
+
 Page = tuple[str, bytes]
+
+_ANNOUNCEMENTS = (
+    ("Harbour Lights Energy calls its annual meeting", "The meeting is on 12 May."),
+    ("示例银行发布董事会决议公告", "董事会审议通过了年度工作报告。"),
+    ("Northgate Mills appoints an auditor", "The appointment runs for three years."),
+    (
+        "Harbour Lights Energy reports annual results",
+        "Harbour Lights Energy said that its net loss narrowed to $4 million as revenue rose 18%. "
+        "Orders for offshore cable reached a record, and the company raised its forecast for the coming year.",
+    ),
+    (
+        "示例银行发布业绩预告",
+        "示例银行预计上半年净利润同比下降35%，主要原因是不良贷款增加，利息收入下滑。本次预告未经审计。",
+    ),
+)
 
 
 def pages(edition: int) -> dict[str, Page]:
-    return {"/rates": _rates(edition), "/fees": _fees(edition)}
+    articles = {
+        f"/news/{at}": _html(f"<article><h1>{title}</h1><p>{text}</p></article>")
+        for at, (title, text) in enumerate(_ANNOUNCEMENTS)
+    }
+    return articles | {
+        "/about": _about(edition),
+        "/fees": _fees(edition),
+        "/rates": _rates(edition),
+        "/news/": _announcements(edition),
+        "/quotes": _quotes(edition),
+    }
+
+
+def _about(edition: int) -> Page:
+    """Only noise changes here."""
+    stamp = f"Updated {3 + edition} hours ago · {1204 + 37 * edition} views"
+    return _html(f"<h1>About us</h1><p>{stamp}</p><p>We publish rates, fees and announcements.</p>")
+
+
+def _fees(edition: int) -> Page:
+    rule = ("are not charged", "are charged")[edition]
+    return _html(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
 
 
 def _rates(edition: int) -> Page:
@@ -15,9 +53,15 @@ def _rates(edition: int) -> Page:
     return "text/html", body.encode("gbk")
 
 
-def _fees(edition: int) -> Page:
-    rule = ("are not charged", "are charged")[edition]
-    return _html(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
+def _announcements(edition: int) -> Page:
+    shown = list(enumerate(_ANNOUNCEMENTS))[: (3, 5)[edition]]
+    rows = (f'<li><a href="{at}">{title}</a> <span>2026-03-0{at + 1}</span></li>' for at, (title, _) in reversed(shown))
+    return _html(f"<h1>Announcements</h1><ul>{''.join(rows)}</ul>")
+
+
+def _quotes(edition: int) -> Page:
+    data = [{"code": "AAA", "last": (20, 18)[edition]}, {"code": "BBB", "last": (31.5, 31.6)[edition]}]
+    return "application/json", json.dumps({"data": data}).encode()
 
 
 def _html(main: str) -> Page:

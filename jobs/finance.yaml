@@ -9,7 +9,7 @@
 # a job sees today. robots.txt is obeyed, and a job that it forbids says so.
 #
 # Two sources are left out on purpose: the robots.txt of the People's Bank of China forbids crawlers,
-# and the SEC demands a contact address in the user agent.
+# and the SEC demands a contact address in the user agent (see examples/edgar.yaml).
 
 defaults:
   schedule: 30m
@@ -22,13 +22,13 @@ jobs:
     name: 证监会要闻
     url: https://www.csrc.gov.cn/csrc/c100028/common_xq_list.shtml
     tags: [china, regulator]
-    diff: {only: added}
+    items: auto
 
   - id: sse-notices
     name: 上交所一般公告
     url: https://www.sse.com.cn/disclosure/announcement/general/
     tags: [china, exchange]
-    diff: {only: added}
+    items: auto
 
   - id: nbs-releases
     name: 国家统计局数据发布
@@ -36,21 +36,21 @@ jobs:
     tags: [china, macro]
     schedule: "5,35 9-17 * * 1-5"
     timezone: Asia/Shanghai
-    diff: {only: added}
+    items: auto
 
   - id: fed-policy
     name: Federal Reserve monetary policy
     url: https://www.federalreserve.gov/feeds/press_monetary.xml
     tags: [us, central-bank]
-    select: item > title
-    diff: {only: added}
+    items: auto
+    follow: true
+    alerts: {silent: 60d}
 
   - id: boe-news
     name: Bank of England news
     url: https://www.bankofengland.co.uk/rss/news
     tags: [uk, central-bank]
-    select: item > title
-    diff: {only: added}
+    items: auto
 
   - id: ecb-rates
     name: ECB reference rates
@@ -58,4 +58,8 @@ jobs:
     tags: [eu, fx]
     schedule: "15 16 * * 1-5"
     timezone: Europe/Berlin
-    select: Cube[currency=USD], Cube[currency=CNY]
+    items:
+      select: Cube[currency=USD], Cube[currency=CNY]
+      key: currency
+      fields: {currency: "@currency", rate: {select: "@rate", type: number}}
+    when: {field: rate, change_percent: 0.5}

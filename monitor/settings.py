@@ -36,6 +36,7 @@ SPIDER_MIDDLEWARES = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
 
 ITEM_PIPELINES = {
     "pipelines.clean.CleanPipeline": 100,
+    "pipelines.analyze.AnalyzePipeline": 150,
     "pipelines.compare.ComparePipeline": 200,
     "pipelines.relogin.ReloginPipeline": 300,
     "pipelines.record.RecordPipeline": 400,

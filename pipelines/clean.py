@@ -7,5 +7,4 @@ from pipelines.stage import Stage
 
 class CleanPipeline(Stage):
     async def advance(self, check: Check) -> None:
-        if check.verdict is None:
-            await clean_check(check)
+        await clean_check(check)

@@ -12,9 +12,11 @@ class ComparePipeline(Stage):
         if check.verdict is None:
             check.verdict = await self.run.judge.verdict(check)
         reason, pause = check.verdict.reason, check.watch.job.confirm_after
+        if check.watch.job.crawl and not check.watch.page:
+            return  # each of its pages has had its own second look
         if check.confirming and reason in (Reason.SAME, Reason.NOT_MODIFIED, Reason.NOISE):
             gone = "a change was gone when the page was fetched again"
             check.verdict = replace(check.verdict, reason=Reason.UNCONFIRMED, detail=gone)
         elif reason is Reason.CHANGED and pause is not None and not check.confirming:
             # Nothing is stored until the second look, so a kill in between loses nothing.
-            self.start_over(Check(check.watch, check.target, check.started, check.races_lost, confirming=True), pause)
+            self.start_over(check.again(confirming=True), pause)

@@ -1,8 +1,13 @@
 """Verdict to commit."""
 
+import asyncio
 import time
+from contextlib import nullcontext
+
+from scrapy.crawler import Crawler
 
 from monitor.checks.check import Check
+from monitor.checks.duplicates import stories_in, with_duplicates_marked
 from monitor.checks.planning import agrees_with, plan_commit
 from monitor.detect.verdict import Reason, Verdict
 from monitor.errors import CheckError
@@ -13,9 +18,19 @@ _MAX_RACES_LOST = 5
 
 
 class RecordPipeline(Stage):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._story_lock = asyncio.Lock()
+
     async def advance(self, check: Check) -> None:
         commit = plan_commit(check, time.time())
-        if await self.run.thread.commit(commit):
+        stories = await asyncio.to_thread(stories_in, commit, check.watch.job.entities) if check.extras else {}
+        # One at a time, so that two jobs that find the same story together don't both take it for the original.
+        async with self._story_lock if stories else nullcontext():
+            if stories:
+                commit = await self.run.thread.call(with_duplicates_marked, commit, stories, self.run.store.stories)
+            won = await self.run.thread.commit(commit)
+        if won:
             check.commit = commit
         else:
             await self._after_losing(check, commit)

@@ -5,7 +5,6 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy.exceptions import DropItem
 
-from monitor.checks.check import Check
 from monitor.crawl.context import Component
 from monitor.crawl.visits import Again, Visit
 
@@ -15,9 +14,8 @@ class ReloginPipeline(Component):
         visit = ItemAdapter(item).get("visit")
         if not (isinstance(visit, Visit) and visit.session and visit.may_need_login):
             return item
-        if visit.session.is_open and not visit.session.opened_now:  # or another row has seen to it
+        if visit.session.is_open and not visit.session.is_fresh:  # or another row has seen to it
             visit.session.reset()
         self.count("relogins")
-        check = visit.check
-        visit.end(Again(Check(check.watch, check.target, check.started, check.races_lost, check.confirming)))
+        visit.end(Again(visit.check.again()))
         raise DropItem("the session is opened again", log_level="DEBUG")

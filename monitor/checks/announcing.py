@@ -1,14 +1,19 @@
 """The events that a check gives rise to."""
 
 from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 from monitor.checks.activity import daily_average, is_newly_silent, silence_limit
 from monitor.checks.check import Check
 from monitor.detect.presentation import summarize, unified_diff
+from monitor.detect.records import EntryChanges, entry_line
 from monitor.detect.verdict import Reason, Verdict
 from monitor.events import Event, Kind, first_characters, timestamp
+from monitor.extract.content import Entry
+from monitor.extract.records.spec import ProductItems
 from monitor.notify.rows import trouble
+from monitor.wording import shorten
 
 # For each of added, removed and diff. It keeps an event within what MongoDB and most receivers take.
 MAX_EVENT_CHARACTERS = 1_500_000
@@ -16,6 +21,8 @@ MAX_EVENT_CHARACTERS = 1_500_000
 
 def events_for(check: Check, verdict: Verdict, at: float) -> list[Event]:
     target = check.target
+    if target.is_page:
+        return []
     if verdict.reason.is_failure:
         is_due = verdict.reason is Reason.REFUSED or target.failures + 1 >= check.watch.job.alerts.failures
         return [_failed(check, verdict, at)] if is_due and not target.failure_reported else []
@@ -23,7 +30,7 @@ def events_for(check: Check, verdict: Verdict, at: float) -> list[Event]:
     if target.failure_reported:
         events.append(_summarized(replace(_event(check, "recovered", at), failures=target.failures)))
     if verdict.reason is Reason.CHANGED:
-        events.append(_changed(check, verdict, at))
+        events.append(_listed(check, check.changes, at) if check.changes else _changed(check, verdict, at))
     return events + _silent(check, verdict, at)
 
 
@@ -33,7 +40,7 @@ def _failed(check: Check, verdict: Verdict, at: float) -> Event:
 
 def _silent(check: Check, verdict: Verdict, at: float) -> list[Event]:
     job, activity = check.watch.job, check.target.activity
-    is_list = getattr(job, "items", None) is not None
+    is_list = job.items is not None and not isinstance(job.items, ProductItems)  # a price may rest for months
     limit = silence_limit(job.alerts.silent, activity.gaps, is_list=is_list)
     if not is_newly_silent(activity, verdict.reason, at, limit):
         return []
@@ -53,6 +60,22 @@ def _changed(check: Check, verdict: Verdict, at: float) -> Event:
     added, removed, diff = kept = (_capped(whole[0]), _capped(whole[1]), whole[2][:MAX_EVENT_CHARACTERS])
     event = _event(check, "changed", at, summarize(delta))
     return replace(event, added=added, removed=removed, diff=diff, truncated=kept != whole or None)
+
+
+def _listed(check: Check, changes: EntryChanges, at: float) -> Event:
+    added, removed = ([entry_line(Entry("", item)) for item in items] for items in (changes.added, changes.removed))
+    room = MAX_EVENT_CHARACTERS // max(sum("article" in item for item in changes.added), 1)
+    kept = [_with_article_within(item, room) for item in changes.added]
+    items = {"added": kept, "removed": changes.removed, "changed": changes.changed}
+    event = _event(check, "changed", at, changes.summary)
+    return replace(
+        event, added=_capped(added), removed=_capped(removed), items=items, truncated=kept != changes.added or None
+    )
+
+
+def _with_article_within(item: dict[str, Any], room: int) -> dict[str, Any]:
+    article = item.get("article")
+    return item | {"article": article | {"text": shorten(article["text"], room)}} if isinstance(article, dict) else item
 
 
 def _event(check: Check, kind: Kind, at: float, summary: str = "") -> Event:

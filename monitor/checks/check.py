@@ -2,12 +2,16 @@
 
 import time
 from dataclasses import dataclass, field
+from typing import Any
 
+from monitor.checks.lists import Recall
 from monitor.config.watch import Watch
+from monitor.detect.presentation import summarize
+from monitor.detect.records import EntryChanges
 from monitor.detect.verdict import Reason, Verdict
 from monitor.errors import CheckError, FetchError, RefusedError
 from monitor.extract.cleaning import Cleaned
-from monitor.extract.content import Reply
+from monitor.extract.content import Entry, Reply
 from monitor.extract.plain_text import one_line
 from monitor.secrets import redact
 from monitor.store.commit import Commit
@@ -29,7 +33,22 @@ class Check:
     warnings: list[str] = field(default_factory=list)
     cleaned: Cleaned | None = None
     verdict: Verdict | None = None
+    error: CheckError | None = None
     commit: Commit | None = None  # once it is stored
+
+    # For lists and sites:
+    complete: bool = True  # all of it was read, so what is missing was removed
+    extras: dict[str, dict[str, Any]] = field(default_factory=dict)  # articles and analyses, by the entry's key
+    recall: Recall | None = None
+    changes: EntryChanges | None = None
+
+    def again(self, *, confirming: bool = False) -> "Check":
+        """The same check, from its start."""
+        return Check(self.watch, self.target, self.started, self.races_lost, confirming or self.confirming)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return (self.cleaned and self.cleaned.content.entries) or ()
 
     @property
     def seen(self) -> Reference | None:
@@ -37,11 +56,24 @@ class Check:
         return self.target.seen if self.target.request == self.watch.request else None
 
     @property
-    def reusable(self) -> Reference | None:
+    def cleaned_alike(self) -> Reference | None:
         """`seen`, if it was also cleaned by the rules that the job has now."""
         return seen if (seen := self.seen) and seen.rules == self.watch.rules else None
 
+    @property
+    def reusable(self) -> Reference | None:
+        """`seen`, if the same reply means the same verdict. A level may be past already, so `when` always looks."""
+        return None if self.watch.job.when else self.cleaned_alike
+
+    @property
+    def summary(self) -> str:
+        """Of the change, if there is one."""
+        if self.verdict is None or self.verdict.reason is not Reason.CHANGED:
+            return ""
+        return summarize(self.verdict.delta) if self.verdict.delta else self.changes.summary if self.changes else ""
+
     def fail(self, error: CheckError) -> None:
+        self.error, self.changes = error, None
         reason = Reason.REFUSED if isinstance(error, RefusedError) else Reason.ERROR
         self.verdict = Verdict(reason, shorten(one_line(redact(str(error))), 500))
         self.retry_after = error.retry_after if isinstance(error, FetchError) else 0

@@ -1,17 +1,21 @@
 """Cleaning a check's reply by its job's rules."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
 from monitor.checks.check import Check
 from monitor.checks.screening import screen
 from monitor.config.watch import Watch
+from monitor.detect.records import entry_line
 from monitor.detect.verdict import Reason, Verdict
 from monitor.errors import ExtractError
-from monitor.extract.cleaning import Cleaned, Observer, clean
-from monitor.extract.content import Reply
+from monitor.extract.bundles import unbundle
+from monitor.extract.cleaning import Cleaned, Observer, clean, not_text, open_document, process
+from monitor.extract.content import Content, Entry, Line, Reply
+from monitor.extract.pdf import is_pdf
+from monitor.extract.records import Extracted, read_entries
 from monitor.secrets import redact_page
 
 T = TypeVar("T")
@@ -20,30 +24,70 @@ _HEAVY_BYTES = 300_000
 
 
 async def clean_check(check: Check) -> None:
-    """Fill in `cleaned`, or the verdict if the reply is the same as last time."""
+    """Fill in `cleaned`; or the verdict, if the reply is the same as last time or cannot be cleaned."""
     reply = check.reply
-    assert reply is not None
+    if check.verdict or check.cleaned or reply is None:
+        return
     if check.reusable and check.reusable.reply_digest == reply.digest:
         check.verdict = Verdict(Reason.SAME)
         return
     try:
-        check.cleaned = await aside_if_heavy(len(reply.body), lambda: clean_reply(check.watch, reply))
-    except ExtractError:
-        # "A captcha" tells the user more than "the selector matched nothing".
-        check.verdict = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
-        if check.verdict is None:
-            raise
+        check.cleaned = await aside_if_heavy(weight_of(reply), lambda: clean_reply(check.watch, reply))
+    except ExtractError as error:
+        await fail_screened(check, error)
+
+
+async def fail_screened(check: Check, error: ExtractError) -> None:
+    """ "A captcha" tells the user more than "the selector matched nothing"."""
+    check.fail(error)
+    if (reply := check.reply) and not is_pdf(reply.body):
+        suspect = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
+        check.verdict = suspect or check.verdict
 
 
 def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> Cleaned:
-    cleaned = clean(reply, watch.job.steps, watch.job.fetcher.encoding, observe)
-    content = cleaned.content
-    if redact_page(content.text) == content.text:
-        return cleaned
-    lines = tuple(line._replace(text=redact_page(line.text), shown=redact_page(line.shown)) for line in content.lines)
-    return replace(cleaned, content=replace(content, lines=lines))
+    if watch.job.items is None:
+        return _without_secrets(clean(reply, watch.job.rules, observe))
+    replies = enumerate(unbundle(reply))
+    return merge_pages([read_page(watch, each, None if at else observe, may_be_empty=at > 0) for at, each in replies])
+
+
+def read_page(watch: Watch, reply: Reply, observe: Observer | None = None, *, may_be_empty: bool = False) -> Extracted:
+    """The entries of one page of a list."""
+    job, warnings = watch.job, list[str]()
+    assert job.items is not None
+    if (document := open_document(reply, job.fetcher.encoding)) is None:
+        raise not_text(reply, "items")
+    document = process(document, job.rules, warnings, observe)
+    spec = job.items.model_copy(update={"allow_empty": True}) if may_be_empty else job.items
+    found = read_entries(spec, document, url=reply.url, timezone=job.timezone, variables=watch.row)
+    return Extracted(found.entries, (*warnings, *found.warnings))
+
+
+def merge_pages(pages: Iterable[Extracted]) -> Cleaned:
+    """Of entries with one key, as pages give when the list moves while it is read, the first counts."""
+    entries: dict[str, Entry] = {}
+    warnings: dict[str, None] = {}
+    for page in pages:
+        entries |= {entry.key: entry for entry in page.entries if entry.key not in entries}
+        warnings |= dict.fromkeys(page.warnings)
+    lines = tuple(Line(entry_line(entry)) for entry in entries.values())
+    return Cleaned(Content(lines, "entries", tuple(entries.values())), tuple(warnings))
+
+
+def weight_of(reply: Reply) -> int:
+    """A PDF is slow however small, because a process of its own reads it."""
+    return len(reply.body) + _HEAVY_BYTES * is_pdf(reply.body)
 
 
 async def aside_if_heavy(size: int, work: Callable[[], T]) -> T:
     """A thread keeps a huge page from stalling the other checks, and costs more than a small page does."""
     return await asyncio.to_thread(work) if size > _HEAVY_BYTES else work()
+
+
+def _without_secrets(cleaned: Cleaned) -> Cleaned:
+    content = cleaned.content
+    if redact_page(content.text) == content.text:
+        return cleaned
+    lines = tuple(line._replace(text=redact_page(line.text), shown=redact_page(line.shown)) for line in content.lines)
+    return replace(cleaned, content=replace(content, lines=lines))

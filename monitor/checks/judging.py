@@ -1,10 +1,12 @@
-"""Comparing a check's content with the stored references."""
+"""Comparing a check's content with what is stored."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from monitor.checks.check import Check
-from monitor.checks.cleaning import aside_if_heavy, clean_reply
-from monitor.checks.screening import screen
+from monitor.checks.cleaning import aside_if_heavy, clean_reply, weight_of
+from monitor.checks.lists import Recall, judge_entries
+from monitor.checks.screening import screen, screen_list
 from monitor.config.job import Job
 from monitor.detect.comparison import Past, compare
 from monitor.detect.verdict import Reason, Verdict
@@ -30,16 +32,49 @@ class Judge:
     async def verdict(self, check: Check) -> Verdict:
         assert check.cleaned is not None
         assert check.reply is not None
-        job, reply, new = check.watch.job, check.reply, check.cleaned.content
+        new = check.cleaned.content
+        if new.entries is not None and (suspect := screen_list(check.watch.job, check.reply, new)):
+            return suspect
         if check.reusable and check.reusable.content_digest == new.digest:
             return Verdict(Reason.SAME)
-        past = await self._past(check, check.seen) if check.seen else None
-        size = len(reply.body) if job.steps else 0
-        size += len(new.text) + (len(past.seen.text) if past else 0)
-        verdict = await aside_if_heavy(size, lambda: judge(job, reply, new, past))
+        verdict = await (
+            self._on_text(check, check.reply, new) if new.entries is None else self._on_entries(check, new)
+        )
         if check.seen and verdict.reason is Reason.BASELINE:
             # Nearly always another run has advanced the target, and then this verdict will lose its commit.
-            return Verdict(Reason.BASELINE, "the stored version to compare with is gone")
+            return Verdict(Reason.BASELINE, "there is no stored version to compare with")
+        return verdict
+
+    async def recall(self, check: Check) -> Recall:
+        """What is known of a list's entries. It is read once for a check."""
+        if check.recall is None:
+            content = await self._content(check, check.seen) if check.seen else None
+            previous = content.entries if content else None
+            keys = {entry.key for entry in (*check.entries, *(previous or ()))}
+            stored = await self._call(self._store.entries.get, check.target, keys)
+            check.recall = Recall(stored, previous, rules_edited=check.cleaned_alike is None)
+        return check.recall
+
+    async def stored_content(self, check: Check) -> Content | None:
+        stored = await self._blob(check, check.seen.content_blob) if check.seen else None
+        return Content.from_bytes(stored) if stored else None
+
+    async def stored_reply(self, check: Check) -> Reply | None:
+        stored = await self._blob(check, check.seen.reply_blob) if check.seen else None
+        return Reply.from_bytes(stored) if stored else None
+
+    async def _on_text(self, check: Check, reply: Reply, new: Content) -> Verdict:
+        job = check.watch.job
+        past = await self._past(check, check.seen) if check.seen else None
+        size = (weight_of(reply) if job.steps else 0) + len(new.text) + (len(past.seen.text) if past else 0)
+        return await aside_if_heavy(size, lambda: judge(job, reply, new, past))
+
+    async def _on_entries(self, check: Check, new: Content) -> Verdict:
+        recall = await self.recall(check)
+        entries = [replace(each, fields=each.fields | check.extras.get(each.key, {})) for each in check.entries]
+        verdict, check.changes = await aside_if_heavy(
+            len(new.text), lambda: judge_entries(check.watch, entries, recall, complete=check.complete)
+        )
         return verdict
 
     async def _past(self, check: Check, seen: Reference) -> Past | None:
@@ -52,8 +87,9 @@ class Judge:
     async def _content(self, check: Check, reference: Reference) -> Content | None:
         """By the job's present rules, so that an edit of them is no change. Failing that, as it was stored."""
         if reference.rules != check.watch.rules and (raw := await self._blob(check, reference.reply_blob)):
+            reply = Reply.from_bytes(raw)
             with suppress(ExtractError):
-                return (await aside_if_heavy(len(raw), lambda: clean_reply(check.watch, Reply.from_bytes(raw)))).content
+                return (await aside_if_heavy(weight_of(reply), lambda: clean_reply(check.watch, reply))).content
         stored = await self._blob(check, reference.content_blob)
         return Content.from_bytes(stored) if stored else None
 

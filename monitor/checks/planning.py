@@ -1,6 +1,7 @@
 """From a finished check to the commit that records it. Nothing here reads or writes."""
 
 from dataclasses import replace
+from itertools import count
 from uuid import uuid4
 
 from monitor.checks.activity import after_check
@@ -10,6 +11,7 @@ from monitor.checks.due import next_due
 from monitor.detect.verdict import Reason, Verdict
 from monitor.events import Event
 from monitor.store.commit import Commit, NewEvent, NewVersion, Retention
+from monitor.store.entries import StoredEntry, entry_writes, point_writes
 from monitor.store.state import CheckRecord, KeptReply, Reference, Target
 
 KEPT_REPLIES = 5
@@ -24,7 +26,7 @@ def plan_commit(check: Check, now: float) -> Commit:
     events = events_for(check, verdict, at)
     blobs: dict[str, bytes] = {}
     target = _after_failure(check, events) if verdict.reason.is_failure else _after_success(check, verdict, at, blobs)
-    version = _new_version(check, verdict, events)
+    version = _new_version(check, verdict)
     target = replace(
         target,
         version=target.version + 1,
@@ -43,7 +45,8 @@ def plan_commit(check: Check, now: float) -> Commit:
         NewEvent(event, watch.audience.deliveries(event, at + position * _TICK))
         for position, event in enumerate(events)
     ]
-    return Commit(target, record, blobs, version, new_events, Retention(watch.job.keep.count, watch.job.keep.age))
+    retention = Retention(watch.job.keep.count, watch.job.keep.age)
+    return _with_entries(Commit(target, record, blobs, version, new_events, retention), check)
 
 
 def agrees_with(commit: Commit, winner: Target) -> bool:
@@ -52,6 +55,20 @@ def agrees_with(commit: Commit, winner: Target) -> bool:
     if mine.failures or winner.failures:
         return bool(mine.failures and winner.failures)
     return bool(mine.seen and winner.seen and mine.seen.content_digest == winner.seen.content_digest)
+
+
+def _with_entries(commit: Commit, check: Check) -> Commit:
+    if check.changes is None or check.recall is None:
+        return commit
+    stored, numbers = check.recall.stored, count(commit.target.keys + 1)
+    # Lists come newest first, and the lowest numbers are forgotten first.
+    entries = {
+        key: StoredEntry(remembered, check.watch.rules, stored[key].number if key in stored else next(numbers))
+        for key, remembered in reversed(check.changes.remember.items())
+    }
+    target = replace(commit.target, keys=next(numbers) - 1)
+    effects = [*entry_writes(target, entries), *point_writes(target, check.changes.points, commit.retention.age)]
+    return replace(commit, target=target, effects=effects)
 
 
 def _after_failure(check: Check, events: list[Event]) -> Target:
@@ -97,8 +114,7 @@ def _reference(check: Check, blobs: dict[str, bytes], *, reuse: bool) -> Referen
     return Reference(reply_blob, reply.digest, content_blob, content.digest, check.watch.rules, cleaned.warnings)
 
 
-def _new_version(check: Check, verdict: Verdict, events: list[Event]) -> NewVersion | None:
+def _new_version(check: Check, verdict: Verdict) -> NewVersion | None:
     if check.cleaned is None or verdict.reason not in (Reason.BASELINE, Reason.CHANGED):
         return None
-    summary = events[-1].summary if verdict.reason is Reason.CHANGED else "baseline"
-    return NewVersion(summary, check.cleaned.content.to_bytes())
+    return NewVersion(check.summary or "baseline", check.cleaned.content.to_bytes())

@@ -1,38 +1,64 @@
 """A job's verdicts on a series of replies, as live checks would have given them. Nothing is stored or sent."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
+from monitor.checks.analyzing import analyses_of, worth_analyzing
 from monitor.checks.cleaning import clean_reply
 from monitor.checks.judging import judge
-from monitor.checks.screening import screen
+from monitor.checks.lists import Recall, judge_entries
+from monitor.checks.screening import screen, screen_list
 from monitor.config.watch import Watch
 from monitor.detect.comparison import Past
+from monitor.detect.records import EntryChanges
 from monitor.detect.verdict import Reason, Verdict
-from monitor.errors import ExtractError
-from monitor.extract.content import Content, Reply
+from monitor.errors import CheckError
+from monitor.extract.content import Content, Entry, Reply
 from monitor.secrets import redact
+from monitor.store.entries import StoredEntry
+
+
+class Replayed(NamedTuple):
+    verdict: Verdict
+    changes: EntryChanges | None = None  # of a list
 
 
 class Replay:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._past: Past | None = None
+        self._recall = Recall({}, None)
 
-    def check(self, reply: Reply) -> Verdict:
+    def check(self, reply: Reply) -> Replayed:
+        job = self._watch.job
         try:
             new = clean_reply(self._watch, reply).content
-            verdict = judge(self._watch.job, reply, new, self._past)
-        except ExtractError as error:
-            return screen(self._watch.job, reply, None, None) or Verdict(Reason.ERROR, redact(str(error)))
-        if not verdict.reason.is_failure:
-            self._advance(new, verdict)
-        return verdict
+            if new.entries is None:
+                return self._on_text(reply, new)
+            return Replayed(suspect) if (suspect := screen_list(job, reply, new)) else self._on_entries(new.entries)
+        except CheckError as error:
+            return Replayed(screen(job, reply, None, None) or Verdict(Reason.ERROR, redact(str(error))))
 
-    def _advance(self, new: Content, verdict: Verdict) -> None:
-        past = self._past or Past(new, new)
-        self._past = replace(
-            past,
-            seen=new,
-            reported=new if verdict.reason is Reason.CHANGED else past.reported,
-            memory=past.memory if verdict.memory is None else verdict.memory,
-        )
+    def _on_text(self, reply: Reply, new: Content) -> Replayed:
+        verdict = judge(self._watch.job, reply, new, self._past)
+        if not verdict.reason.is_failure:
+            past = self._past or Past(new, new)
+            self._past = replace(
+                past,
+                seen=new,
+                reported=new if verdict.reason is Reason.CHANGED else past.reported,
+                memory=past.memory if verdict.memory is None else verdict.memory,
+            )
+        return Replayed(verdict)
+
+    def _on_entries(self, entries: tuple[Entry, ...]) -> Replayed:
+        watch = self._watch
+        analyses = analyses_of(watch.job, worth_analyzing(watch.job, entries, self._recall), {}, [])
+        analyzed = [
+            replace(each, fields=each.fields | {"analysis": analyses[each.key]}) if each.key in analyses else each
+            for each in entries
+        ]
+        verdict, changes = judge_entries(watch, analyzed, self._recall, complete=watch.job.pages is None)
+        remembered = {key: StoredEntry(each, watch.rules, 0) for key, each in changes.remember.items()}
+        self._recall = Recall({**self._recall.stored, **remembered}, entries)
+        return Replayed(verdict, changes)

@@ -25,6 +25,11 @@ class Result:
     outcome: Reason
     detail: str = ""
     warnings: tuple[str, ...] = ()
+    target: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.job} ({self.target})" if self.target else self.job
 
 
 @dataclass

@@ -14,13 +14,13 @@ from monitor.checks.report import Report, Result
 from monitor.checks.syncing import sync_file
 from monitor.config.loader import Loaded, load_jobs
 from monitor.config.mistakes import Mistake
+from monitor.config.row_watches import row_watches
 from monitor.config.watch import Watch
 from monitor.detect.verdict import Reason
 from monitor.errors import StoreError
 from monitor.notify.drainer import Drainer
 from monitor.options import Options
 from monitor.store import open_store
-from monitor.store.state import Target
 from monitor.store.threaded import StoreThread
 from monitor.wording import counted, unknown
 
@@ -36,6 +36,7 @@ class Order:
     jobs: str
     due: bool = False
     only: str = ""  # ids, with commas between
+    target: str = ""  # only this row
     adopt: bool = False
     preview: bool = False  # check even inactive jobs, and deliver nothing
     terminal: TextIO = field(default_factory=lambda: sys.stdout)
@@ -68,7 +69,7 @@ class Run:
             watches = self._watches[at : at + _TARGETS_A_READ]
             targets = await self.thread.call(self.store.targets.get, [watch.key for watch in watches])
             for watch in watches:
-                target = targets.get(watch.key) or Target(watch.group, watch.id)
+                target = targets.get(watch.key) or watch.new_target()
                 if self.order.due and not is_due(watch, target, started):
                     self.report.expected -= 1
                 else:
@@ -77,9 +78,12 @@ class Run:
     def finish(self, check: Check) -> Result:
         watch, verdict = check.watch, check.verdict
         assert verdict is not None
-        events = check.commit.events if check.commit else ()
-        detail = events[-1].event.summary if events and verdict.reason is Reason.CHANGED else verdict.detail
-        result = Result(watch.group, watch.id, watch.url, verdict.reason, detail, check.all_warnings())
+        detail = check.summary or verdict.detail
+        result = Result(
+            watch.group, watch.id, watch.url, verdict.reason, detail, check.all_warnings(), watch.target or None
+        )
+        if watch.page:
+            return result
         self.report.results.append(result)
         _log(result)
         if self.order.on_finish:
@@ -130,13 +134,15 @@ class Run:
                 Mistake(self.order.jobs, None, "", unknown("job", each, listed)) for each in strangers
             )
             watches = [watch for watch in watches if watch.id in wanted]
-        active = (watch for watch in watches if watch.job.active or self.order.preview)
+        active = [row for each in watches if each.job.active or self.order.preview for row in row_watches(each)]
+        if self.order.target:
+            active = [watch for watch in active if watch.target == self.order.target]
         return sorted(active, key=lambda watch: -watch.job.priority)
 
 
 def _log(result: Result) -> None:
     level = logging.INFO if result.outcome is Reason.CHANGED else logging.DEBUG
     level = logging.WARNING if result.outcome.is_failure else level
-    logger.log(level, "%s: %s%s", result.job, result.outcome, f": {result.detail}" if result.detail else "")
+    logger.log(level, "%s: %s%s", result.name, result.outcome, f": {result.detail}" if result.detail else "")
     for warning in result.warnings:
-        logger.warning("%s: %s", result.job, warning)
+        logger.warning("%s: %s", result.name, warning)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from monitor.config.job_file import JobFile
 from monitor.config.mistakes import Mistake
+from monitor.config.row_watches import row_watches
 from monitor.config.watch import Watch
 from monitor.store import Store
 from monitor.store.jobs import Group, JobStamp, StoredJob
@@ -53,4 +54,5 @@ def _stored(watch: Watch) -> StoredJob:
         str(origin.base),
         origin.allow_networks,
         watch.job.active,
+        {each.target: dict(each.row) for each in row_watches(watch) if each.row},
     )

@@ -1,20 +1,28 @@
 """One job, as a job file may write it."""
 
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from monitor.analysis import ANALYZERS, DEFAULT_ANALYZER, Analyzer, Entities
 from monitor.config.alerts import Alerts
+from monitor.config.coherence import incoherences
 from monitor.config.fetcher import Fetcher
-from monitor.config.plugins import AnyChannel, Processors, Strategies
+from monitor.config.plugins import AnyAnalyzer, AnyChannel, Processors, Strategies
+from monitor.config.reach import CrawlField, FollowField, PagesField
+from monitor.config.rows import ForEach
 from monitor.config.schedule import Schedule, ScheduleField
+from monitor.detect.records import When
 from monitor.detect.strategies import Auto, auto_among
+from monitor.extract.cleaning import Rules
 from monitor.extract.processors import Processor
 from monitor.extract.processors.select import CssSelect
+from monitor.extract.records import Expect, ItemsField
 from monitor.extract.selectors import Css
 from monitor.fields import Duration, HttpUrl, Many, Name, TimeZone
-from monitor.model import Model
+from monitor.model import Model, mistakes
+from monitor.placeholders import names_in
 
 
 class Keep(Model):
@@ -47,11 +55,39 @@ class Job(Model):
     select: Css | None = Field(default=None, description="A CSS selector: short for a first css_select step.")
     processor: Processors = ()
     diff: Strategies = Field(default_factory=lambda: (Auto(type="auto"),), min_length=1)
+    expect: Many[Expect] = Field(default=(), description="What a good reply has; any other fails the check.")
+    items: ItemsField | None = Field(default=None, description="Watch entries instead of text.")
+    when: When = Field(default=(), description="Only entries that meet one of these conditions alert.")
+    pages: PagesField = None
+    follow: FollowField = None
+    entities: Entities = Field(default=(), description="The companies to look for in new entries.")
+    analyzer: AnyAnalyzer | None = None
+    crawl: CrawlField = None
+    for_each: ForEach = Field(default_factory=tuple, description="Run the job once for each row of this table.")
     notifier: Many[AnyChannel] = Field(default=(), description="Channels, or their names. Defaults to the terminal.")
     alerts: Alerts = Field(default_factory=Alerts)
     keep: Annotated[Keep, BeforeValidator(_count_or_age, json_schema_input_type=Keep | int | str)] = Field(
         default_factory=lambda: Keep(count=1000)
     )
+
+    @model_validator(mode="after")
+    def _check_coherence(self) -> Self:
+        if problems := incoherences(self):
+            raise mistakes(problems)
+        return self
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.steps, self.fetcher.encoding, self.expect)
+
+    @property
+    def request_placeholders(self) -> list[str]:
+        fetcher = self.fetcher
+        return names_in([self.url, fetcher.bodies, fetcher.headers, fetcher.cookies])
+
+    @cached_property
+    def analyzer_in_use(self) -> Analyzer:
+        return self.analyzer or ANALYZERS.get(DEFAULT_ANALYZER)(type=DEFAULT_ANALYZER)
 
     @cached_property
     def steps(self) -> tuple[Processor, ...]:

@@ -1,5 +1,7 @@
 """One file's values to its valid jobs and its mistakes. A mistake disables only the jobs that it touches."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +14,7 @@ from monitor.config.mistakes import Mistake, key_path
 from monitor.config.plugins import AnyChannel
 from monitor.config.reading import Parsed
 from monitor.config.routes import Route, matches
+from monitor.config.row_watches import row_watches
 from monitor.config.watch import Origin, Watch, job_id
 from monitor.fields import Many, Name, Network
 from monitor.model import Location, Model
@@ -151,8 +154,12 @@ class JobFileBuilder:
         misread = self._is_misread(index, definition)
         problems = self._fill_in_channels(definition, header) + self._claim_id(index, definition)
         job = _validate(Job, _expand(definition, problems), problems, origin.base)
+        watch = Watch(group, job, definition, origin) if job and not problems else None
+        if watch and watch.job.for_each:
+            with _collecting(problems):
+                row_watches(watch)
         self._note([(trace(self._root, index, place), message) for place, message in problems])
-        return Watch(group, job, definition, origin) if job and not problems and not misread else None
+        return None if problems or misread else watch
 
     def _is_misread(self, index: int, definition: dict[str, Any]) -> bool:
         if not self._misread:
@@ -199,8 +206,14 @@ def _expand(value: dict[str, Any], problems: Problems) -> Any:
 
 
 def _validate(model: type[M], value: Any, problems: Problems, base: Path | None = None) -> M | None:
-    try:
+    with _collecting(problems):
         return model.model_validate(value, context={"base": base})
+    return None
+
+
+@contextmanager
+def _collecting(problems: Problems) -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         problems += [(item["loc"], item["msg"]) for item in error.errors()]
-        return None

@@ -6,7 +6,7 @@ from monitor.model import Location
 from monitor.notify.channels import CHANNELS
 from monitor.wording import unknown
 
-_NEVER_MERGED = ("json", "auth")
+_NEVER_MERGED = ("json", "auth", "for_each")
 
 
 def merged(defaults: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

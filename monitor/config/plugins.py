@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
 
+from monitor.analysis import ANALYZERS, Analyzer
 from monitor.detect.strategies import STRATEGIES, Strategy
 from monitor.extract.processors import PROCESSORS, Processor
 from monitor.fields import Many
@@ -12,7 +13,12 @@ from monitor.notify.channels import CHANNELS, Channel
 from monitor.registry import Registry
 
 # The JSON Schema fills in a definition for each of these.
-REGISTRIES: dict[str, Registry[Any]] = {"processor": PROCESSORS, "diff": STRATEGIES, "channel": CHANNELS}
+REGISTRIES: dict[str, Registry[Any]] = {
+    "processor": PROCESSORS,
+    "diff": STRATEGIES,
+    "channel": CHANNELS,
+    "analyzer": ANALYZERS,
+}
 
 
 def _built_by(registry: Registry[P]) -> PlainValidator:
@@ -42,3 +48,4 @@ Strategies = Annotated[
     Many[Annotated[Strategy, _built_by(STRATEGIES), WithJsonSchema({"plugin": "diff"})]], BeforeValidator(_spread_types)
 ]
 AnyChannel = Annotated[Channel, _built_by(CHANNELS), WithJsonSchema({"plugin": "channel"})]
+AnyAnalyzer = Annotated[Analyzer, _built_by(ANALYZERS), WithJsonSchema({"plugin": "analyzer"})]

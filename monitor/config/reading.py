@@ -47,6 +47,8 @@ def parse_file(data: bytes, is_json: bool) -> Parsed:
 
 
 def _decode(data: bytes) -> str:
+    if (guess := decode(data)).encoding == "gb18030" and "\ufffd" not in guess.text:
+        return guess.text
     text = decode(data, "text/plain; charset=utf-8").text
     if "\ufffd" in text and "\ufffd".encode() not in data:
         # Too little text to detect by, so try what Windows saves in China, then in the West.

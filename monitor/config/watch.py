@@ -1,17 +1,19 @@
-"""A valid job together with where it came from."""
+"""A valid job together with where it came from; or one of its rows, or one page of its site."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from monitor.config.job import Job
 from monitor.extract.cleaning import EXTRACTION_VERSION
 from monitor.hashing import fingerprint
 from monitor.notify.routing import TERMINAL, Audience, Outlet
+from monitor.placeholders import Placeholders
 from monitor.secrets import without_credentials
-from monitor.store.state import target_key
+from monitor.store.state import Target, target_key
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,19 @@ class Watch:
     job: Job  # with ${VAR} expanded
     definition: dict[str, Any]  # without
     origin: Origin
+    target: str = ""  # names the row or the page
+    row: Mapping[str, str] = field(default_factory=dict)
+    page: str | None = None  # the URL of a crawled site's page
+    urgency: int = 0  # added to the job's priority
+
+    def for_page(self, key: str, url: str, urgency: int = 0) -> "Watch":
+        return replace(self, target=self._page_name(key), page=url, urgency=urgency)
+
+    def page_target_key(self, key: str) -> str:
+        return target_key(self.group, self.id, self._page_name(key))
+
+    def new_target(self) -> Target:
+        return Target(self.group, self.id, self.target, is_page=self.page is not None)
 
     @cached_property
     def id(self) -> str:
@@ -36,7 +51,7 @@ class Watch:
 
     @cached_property
     def key(self) -> str:
-        return target_key(self.group, self.id)
+        return target_key(self.group, self.id, self.target)
 
     @property
     def name(self) -> str:
@@ -45,7 +60,8 @@ class Watch:
     @property
     def url(self) -> str:
         """For showing."""
-        return _first_text(self.definition, "url")
+        written = _first_text(self.definition, "url")
+        return self.page or Placeholders(self.row).fill(written, partial(quote, safe=",:/"))
 
     @property
     def channels(self) -> list[dict[str, Any]]:
@@ -58,21 +74,30 @@ class Watch:
 
     @cached_property
     def revision(self) -> str:
-        return fingerprint(self.definition, self.origin.allow_networks)
+        return fingerprint(self.definition, self.origin.allow_networks, self.row if self.target else self.job.for_each)
 
     @cached_property
     def request(self) -> str:
         """When this changes, the job asks for something else and needs a new baseline."""
+        if self.page:
+            return self.key
         fetcher = self.definition.get("fetcher", {})
         bodies = [fetcher.get(key) for key in ("body", "form", "json")]
-        return fingerprint(self.url, self.job.fetcher.http_method, bodies)
+        return fingerprint(
+            self.url, self.job.fetcher.http_method, bodies, self.job.fetcher.renders, bool(self.job.crawl)
+        )
 
     @cached_property
     def rules(self) -> str:
         """When this changes, the same reply may give other content."""
-        written = [self.definition.get(key) for key in ("select", "processor")]
-        revisions = [step.revision() for step in self.job.processor]
-        return fingerprint(EXTRACTION_VERSION, written, revisions, self.job.fetcher.encoding)
+        job = self.job
+        written = [self.definition.get(key) for key in ("select", "processor", "expect", "items", "pages")]
+        context = [job.timezone, self.row] if job.items else []  # dates and templates depend on them
+        revisions = [step.revision() for step in job.processor]
+        return fingerprint(EXTRACTION_VERSION, written, context, revisions, job.fetcher.encoding)
+
+    def _page_name(self, key: str) -> str:
+        return f"{self.target} {key}".strip()
 
 
 def job_id(definition: Mapping[str, Any]) -> str:

@@ -30,6 +30,7 @@ class Fetch:
     own_cookies: Mapping[str, str] = field(default_factory=dict)
     is_robots: bool = False
     revalidates: bool = False  # a 304 would be a whole answer
+    least_max_bytes: int = 0
     renders: bool = False
     wait_for: str | None = None
     fragment: str = ""  # only a browser has a use for it
@@ -56,7 +57,7 @@ class Fetch:
 
     @property
     def limits(self) -> Limits:
-        max_bytes = robots.MAX_BYTES if self.is_robots else self.fetcher.max_bytes
+        max_bytes = robots.MAX_BYTES if self.is_robots else max(self.fetcher.max_bytes, self.least_max_bytes)
         return Limits(self.fetcher.timeout, self.fetcher.connect_timeout, max_bytes, truncate=self.is_robots)
 
 

@@ -69,13 +69,13 @@ class Errand:
 
 class Errands:
     def __init__(self) -> None:
-        self._running: set[asyncio.Task[None]] = set()
+        self._running: set[asyncio.Task[object]] = set()
         self._outputs: asyncio.Queue[Output | None] = asyncio.Queue()
 
     def __len__(self) -> int:
         return len(self._running)
 
-    def begin(self, script: Callable[[Errand], Coroutine[Any, Any, None]]) -> None:
+    def begin(self, script: Callable[[Errand], Coroutine[Any, Any, object]]) -> None:
         errand = Errand(self._outputs.put_nowait)
         task = asyncio.create_task(script(errand))
         self._running.add(task)
@@ -92,7 +92,7 @@ class Errands:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    def _ended(self, task: asyncio.Task[None], errand: Errand) -> None:
+    def _ended(self, task: asyncio.Task[object], errand: Errand) -> None:
         errand.step_aside()
         self._running.discard(task)
         if not task.cancelled() and (error := task.exception()):

@@ -75,6 +75,7 @@ def _switch(arguments: Mapping[str, str], name: str) -> bool:
 def _tidy_logging(settings: Settings) -> None:
     """At INFO Scrapy lists its components and settings, which would bury the lines about the jobs."""
     redact_logs()
+    logging.getLogger("trafilatura").setLevel(logging.CRITICAL)  # what it can't read is reported with the entry
     logging.getLogger("pymongo").setLevel(logging.WARNING)  # at DEBUG it formats every command
     if settings["LOG_LEVEL"] not in ("DEBUG", logging.DEBUG):
         logging.getLogger("scrapy").setLevel(logging.WARNING)

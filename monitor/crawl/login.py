@@ -1,5 +1,6 @@
 """`fetcher.before`: the warm-up or login that opens a job's session."""
 
+import time
 from urllib.parse import unquote
 
 from scrapy.http import Response
@@ -21,9 +22,11 @@ async def open_session(errand: Errand, session: Session, requests: Requests, fet
     """Once for all the checks that share it. If it fails it isn't tried for each, which could lock an account."""
     errand.step_aside()
     async with session.lock:
-        if not (session.is_open or session.failure):
+        if not (session.is_open or session.is_fresh):
             session.captured.clear()
+            session.failure = None
             await _take_steps(errand, session, requests, fetcher)
+            session.tried_at = time.monotonic()
     if session.failure:
         raise session.failure
 
@@ -36,7 +39,7 @@ async def _take_steps(errand: Errand, session: Session, requests: Requests, fetc
             kind = RefusedError if isinstance(error, RefusedError) else FetchError
             session.failure = kind(f"step {number} of fetcher.before failed: {error}")
             return
-    session.is_open = session.opened_now = True
+    session.is_open = True
 
 
 def _capture_all(step: BeforeStep, response: Response, session: Session, encoding: str | None) -> None:

@@ -22,6 +22,7 @@ from monitor.crawl.sessions import Session
 from monitor.crawl.urls import may_carry_credentials, wire_url
 from monitor.errors import FetchError
 from monitor.extract.plain_text import one_line
+from monitor.extract.sitemaps import MAX_BYTES as MAX_SITEMAP_BYTES
 from monitor.fields import check_http_url
 from monitor.net.bodies import ACCEPT_ENCODING
 from monitor.net.client import Outgoing
@@ -49,6 +50,10 @@ class Requests:
         self._policy = _policy((*allow_networks, *check.watch.origin.allow_networks))
         self._now = datetime.now(ZoneInfo(self._job.timezone))  # one moment for all pages, even across midnight
 
+    @property
+    def home(self) -> str:
+        return _filled_url(self._job.url, self._placeholders().plus({"page": 1, "cursor": ""}))
+
     def page(self, written_url: str, values: Values | None = None, *, revalidates: bool = False) -> Request:
         """The job's own request, to its URL or a fallback."""
         filler = self._placeholders().plus(values or {})
@@ -57,20 +62,27 @@ class Requests:
         fetch.wait_for, fetch.fragment = self._job.fetcher.wait_for, urlsplit(url).fragment
         return self._request(url, self._job.fetcher, filler, fetch)
 
-    def link(self, url: str, *, renders: bool = False, revalidates: bool = False) -> Request:
+    def link(self, url: str, *, as_page: bool = False, revalidates: bool = False) -> Request:
         """A GET of a URL that a page gave. Its braces are no placeholders."""
+        filler, fetcher = self._placeholders(), self._job.fetcher
+        fetch = self._fetch(self.home, filler, renders=fetcher.renders, revalidates=revalidates)
+        fetch.wait_for, fetch.fragment = fetcher.wait_for if as_page else None, urlsplit(url).fragment
+        return self._request(url, _PLAIN_GET, filler, fetch)
+
+    def file(self, url: str) -> Request:
+        """A GET of a sitemap, whose protocol allows more bytes than a page may have."""
         filler = self._placeholders()
-        fetch = self._fetch(_filled_url(self._job.url, filler), filler, renders=renders, revalidates=revalidates)
-        fetch.fragment = urlsplit(url).fragment
+        fetch = self._fetch(self.home, filler)
+        fetch.least_max_bytes = MAX_SITEMAP_BYTES
         return self._request(url, _PLAIN_GET, filler, fetch)
 
     def step(self, step: BeforeStep) -> Request:
         filler = self._placeholders()
-        fetch = self._fetch(_filled_url(self._job.url, filler), filler)
+        fetch = self._fetch(self.home, filler)
         return self._request(_filled_url(step.url, filler), step, filler, fetch)
 
     def _placeholders(self) -> Placeholders:
-        return Placeholders({**self._session.captured}, self._now)
+        return Placeholders({**self._check.watch.row, **self._session.captured}, self._now)
 
     def _fetch(self, home: str, filler: Placeholders, *, renders: bool = False, revalidates: bool = False) -> Fetch:
         fetcher = self._job.fetcher
@@ -100,7 +112,7 @@ class Requests:
             wire_url(url),
             method=shape.http_method,
             headers=STANDARD_HEADERS,
-            priority=self._job.priority,
+            priority=self._job.priority + self._check.watch.urgency,
             dont_filter=True,  # two jobs may watch one URL
             meta={FETCH: fetch, "verbatim_url": True},
         )

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import time
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,8 @@ from monitor.store.cache import Cached
 from monitor.store.state import target_key
 from monitor.store.threaded import StoreThread
 
+_FRESH_SECONDS = 300
+
 
 class Session:
     """The rows of a `for_each` job share one."""
@@ -27,11 +30,16 @@ class Session:
         self.captured: dict[str, str] = {}
         self.jar = Jar(fetcher.cookies_file)
         self.is_open = not fetcher.before
-        self.opened_now = False  # by a check that is still under way, so opening it again would not help
-        self.failure: CheckError | None = None
+        self.failure: CheckError | None = None  # of the last attempt to open it
+        self.tried_at = -math.inf
         self._saved = self._state() if stored is None else stored.data
         if stored and fetcher.keep_cookies:
             self._restore(json.loads(stored.data))
+
+    @property
+    def is_fresh(self) -> bool:
+        """Opening it was tried so lately that trying again would not help."""
+        return time.monotonic() - self.tried_at < _FRESH_SECONDS
 
     def reset(self) -> None:
         self.jar = Jar(self._fetcher.cookies_file)

@@ -2,21 +2,24 @@
 
 import asyncio
 import logging
-import time
 from dataclasses import dataclass, field
-
-from scrapy import Request
+from functools import partial
 
 from monitor.checks.check import Check
+from monitor.checks.cleaning import fail_screened
 from monitor.checks.run import Run
-from monitor.crawl.context import fetch_of
 from monitor.crawl.errands import Errand
+from monitor.crawl.following import follow_entries
 from monitor.crawl.login import open_session
-from monitor.crawl.replies import is_not_modified, reply_from
+from monitor.crawl.paging import Pager
 from monitor.crawl.requests import Requests
 from monitor.crawl.sessions import Session, Sessions
-from monitor.detect.verdict import Reason, Verdict
-from monitor.errors import CheckError, FetchError, StoreError
+from monitor.crawl.sites import SiteCrawl
+from monitor.crawl.trips import Trip
+from monitor.detect.suspects import is_login_wall
+from monitor.detect.verdict import Reason
+from monitor.errors import CheckError, ExtractError, FetchError, StoreError
+from monitor.extract.decoding import decode
 from monitor.net.failures import StatusError
 
 logger = logging.getLogger(__name__)
@@ -39,7 +42,6 @@ class Visit:
     check: Check
     session: Session | None = None
     had_old_session: bool = False
-    turned_away: bool = False  # by a status such as 401
     ended: asyncio.Future[Again | None] = field(default_factory=asyncio.Future)
 
     def end(self, again: Again | None = None) -> None:
@@ -49,9 +51,14 @@ class Visit:
     @property
     def may_need_login(self) -> bool:
         """A login wall can take any form, so whatever failed after the server answered is worth one new login."""
-        verdict = self.check.verdict
-        failed = verdict is not None and verdict.reason.is_failure
-        return failed and self.had_old_session and (self.turned_away or self.check.reply is not None)
+        verdict, reply, error = self.check.verdict, self.check.reply, self.check.error
+        if not (self.had_old_session and verdict):
+            return False
+        if isinstance(error, StatusError):
+            return error.status < 500 and error.status not in _NOT_ABOUT_THE_SESSION
+        if reply and verdict.reason is Reason.CHANGED and not self.check.watch.job.auto:  # nothing has screened it
+            return is_login_wall(decode(reply.body, reply.content_type).text)
+        return verdict.reason.is_failure and reply is not None
 
 
 class Visitor:
@@ -59,14 +66,15 @@ class Visitor:
         self._run = run
         self._sessions = Sessions(run.thread)
 
-    async def see_through(self, errand: Errand, check: Check) -> None:
-        again: Again | None = Again(check)
-        session = None
-        while again:
-            visit = Visit(again.check, session)
-            await self._fetch_or_fail(errand, visit, again.pause)
+    async def see_through(self, errand: Errand, check: Check) -> Check:
+        """Returns the check as it ended, which is another one if it had to start over."""
+        visit, pause = Visit(check), 0.0
+        while True:
+            await self._fetch_or_fail(errand, visit, pause)
             errand.put_out({"visit": visit})
-            again, session = await visit.ended, visit.session
+            if (again := await visit.ended) is None:
+                return visit.check
+            visit, pause = Visit(again.check, visit.session), again.pause
 
     async def _fetch_or_fail(self, errand: Errand, visit: Visit, pause: float) -> None:
         check = visit.check
@@ -76,9 +84,9 @@ class Visitor:
                 await self._fetch(errand, visit, session, pause)
             finally:
                 await self._sessions.save(check.watch, session)
+        except ExtractError as error:
+            await fail_screened(check, error)
         except CheckError as error:
-            status = error.status if isinstance(error, StatusError) else 0
-            visit.turned_away = 400 <= status < 500 and status not in _NOT_ABOUT_THE_SESSION
             check.fail(error)
         except StoreError as error:
             self._run.break_down(str(error))
@@ -88,30 +96,33 @@ class Visitor:
             check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))
 
     async def _fetch(self, errand: Errand, visit: Visit, session: Session, pause: float) -> None:
-        check, fetcher = visit.check, visit.check.watch.job.fetcher
+        check, job = visit.check, visit.check.watch.job
         requests = Requests(check, session, self._run.options.allow_networks)
         if not session.is_open:
-            await open_session(errand, session, requests, fetcher)
-        visit.had_old_session = bool(fetcher.before) and not session.opened_now
-        urls = (check.watch.job.url, *fetcher.fallback_urls)
-        for number, url in enumerate(urls, start=1):
-            try:
-                await _fetch_page(errand, check, _postponed(requests.page(url, revalidates=True), pause))
-                return
-            except FetchError as error:
-                if number == len(urls):
-                    raise
-                check.warnings.append(f"{url} failed ({error}), so fallback URL {number} was tried")
+            await open_session(errand, session, requests, job.fetcher)
+        visit.had_old_session = bool(job.fetcher.before) and not session.is_fresh
+        trip = Trip(check, self._run, errand, requests, partial(self.see_through, errand), pause)
+        if check.watch.page:
+            await trip.fetch_one(requests.link(check.watch.page, as_page=True, revalidates=True))
+        elif job.crawl:
+            await SiteCrawl(trip, job.crawl).read()
+        else:
+            await _fetch_with_fallbacks(trip)
+            if job.follow:
+                await follow_entries(trip, job.follow)
 
 
-async def _fetch_page(errand: Errand, check: Check, request: Request) -> None:
-    response, fetch = await errand.download(request), fetch_of(request)
-    if is_not_modified(fetch, response):
-        check.verdict = Verdict(Reason.NOT_MODIFIED)
-    else:
-        check.reply = reply_from(fetch, response)
-
-
-def _postponed(request: Request, pause: float) -> Request:
-    fetch_of(request).not_before = time.monotonic() + pause if pause else 0
-    return request
+async def _fetch_with_fallbacks(trip: Trip) -> None:
+    check, job = trip.check, trip.check.watch.job
+    urls = (job.url, *job.fetcher.fallback_urls)
+    for number, url in enumerate(urls, start=1):
+        try:
+            if job.pages:
+                await Pager(trip, url, job.pages).read()
+            else:
+                await trip.fetch_one(trip.requests.page(url, revalidates=True))
+            return
+        except FetchError as error:
+            if number == len(urls):
+                raise
+            check.warnings.append(f"{url} failed ({error}), so fallback URL {number} was tried")

@@ -8,12 +8,14 @@ from monitor.errors import ExtractError, NoMatchError
 from monitor.extract.content import Content, Line, Reply
 from monitor.extract.decoding import decode
 from monitor.extract.document import Document, Source
+from monitor.extract.pdf import NoTextError, is_pdf, pdf_lines
 from monitor.extract.plain_text import one_line
 from monitor.extract.processors import Processor
+from monitor.extract.records import Expect
 from monitor.extract.sniffing import is_binary, kind_of
 
 # Raise this whenever the same reply and rules would give other content. Stored baselines are then derived anew.
-EXTRACTION_VERSION = 2
+EXTRACTION_VERSION = 1
 
 MAX_CONTENT_BYTES = 12_000_000
 
@@ -21,54 +23,74 @@ Observer = Callable[[str, Document], None]
 
 
 @dataclass(frozen=True)
+class Rules:
+    steps: Sequence[Processor] = ()
+    encoding: str | None = None
+    expect: Sequence[Expect] = ()
+
+
+@dataclass(frozen=True)
 class Cleaned:
     content: Content
     warnings: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if len(self.content.to_bytes()) > MAX_CONTENT_BYTES:
+            raise ExtractError(f"the watched text is larger than {MAX_CONTENT_BYTES:,} bytes; select a part of it")
 
-def clean(
-    reply: Reply, steps: Sequence[Processor] = (), encoding: str | None = None, observe: Observer | None = None
-) -> Cleaned:
+
+def clean(reply: Reply, rules: Rules | None = None, observe: Observer | None = None) -> Cleaned:
     """`observe` is shown the document as fetched and after each step."""
     if reply.status < 300:
-        return _clean(reply, steps, encoding, observe)
+        return _clean(reply, rules or Rules(), observe)
     # An error status that the job accepts is part of what it watches, and such a page may lack the selected part.
     status = Line(f"HTTP {reply.status}")
     try:
-        cleaned = _clean(reply, steps, encoding, observe)
+        cleaned = _clean(reply, rules or Rules(), observe)
     except NoMatchError:
         return Cleaned(Content((status,)))
     return Cleaned(Content((status, *cleaned.content.lines), cleaned.content.kind), cleaned.warnings)
 
 
 def open_document(reply: Reply, encoding: str | None = None) -> Document | None:
-    """The reply as a document, or None if it isn't text."""
+    """The reply as a document, or None if it has no text."""
+    if is_pdf(reply.body):
+        try:
+            return Source(["\n".join(pdf_lines(reply.body))])
+        except NoTextError:
+            return None
     text = decode(reply.body, reply.content_type, encoding).text
-    if is_binary(reply.body, text):
-        return None
-    return Source([text], kind=kind_of(text, reply.content_type))
+    return None if is_binary(reply.body, text) else Source([text], kind=kind_of(text, reply.content_type))
 
 
-def _clean(reply: Reply, steps: Sequence[Processor], encoding: str | None, observe: Observer | None) -> Cleaned:
-    document = open_document(reply, encoding)
-    if document is None:
-        return Cleaned(_describe_binary(reply, steps))
-    warnings: list[str] = []
+def process(document: Document, rules: Rules, warnings: list[str], observe: Observer | None = None) -> Document:
     if observe:
         observe("fetched", document)
-    for step in steps:
+    for expectation in rules.expect:
+        expectation.check(document)
+    for step in rules.steps:
         document = step.apply(document, warnings)
         if observe:
             observe(step.type, document)
-    content = Content(tuple(document.lines()), document.kind)
-    if len(content.to_bytes()) > MAX_CONTENT_BYTES:
-        raise ExtractError(f"the watched text is larger than {MAX_CONTENT_BYTES:,} bytes; select a part of it")
-    return Cleaned(content, tuple(warnings))
+    return document
 
 
-def _describe_binary(reply: Reply, steps: Sequence[Processor]) -> Content:
-    if steps:
-        media_type = one_line(reply.content_type) or "no Content-Type"
-        raise ExtractError(f"the reply is a binary file ({media_type}), so {steps[0].type} cannot be applied")
+def not_text(reply: Reply, needed_by: str) -> ExtractError:
+    media_type = one_line(reply.content_type) or "no Content-Type"
+    return ExtractError(f"the reply is a binary file ({media_type}), so {needed_by} cannot be applied")
+
+
+def _clean(reply: Reply, rules: Rules, observe: Observer | None) -> Cleaned:
+    document = open_document(reply, rules.encoding)
+    if document is None:
+        return Cleaned(_describe_binary(reply, rules))
+    warnings: list[str] = []
+    document = process(document, rules, warnings, observe)
+    return Cleaned(Content(tuple(document.lines()), document.kind), tuple(warnings))
+
+
+def _describe_binary(reply: Reply, rules: Rules) -> Content:
+    if rules.steps or rules.expect:
+        raise not_text(reply, rules.steps[0].type if rules.steps else "expect")
     summary = f"binary file, {len(reply.body):,} bytes, SHA-256 {hashlib.sha256(reply.body).hexdigest()}"
     return Content((Line(summary),), "binary")

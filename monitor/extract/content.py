@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from monitor.hashing import digest
 
@@ -43,11 +43,18 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Entry:
+    key: str
+    fields: dict[str, Any]  # scalars as read; later stages may add nested values, which are never compared
+
+
+@dataclass(frozen=True)
 class Content:
     """One version of what a job watches."""
 
     lines: tuple[Line, ...]
-    kind: str = "text"  # what the lines were made from: html, xml, json, text or binary
+    kind: str = "text"  # what the lines were made from: html, xml, json, text, binary, entries or site
+    entries: tuple[Entry, ...] | None = None  # of a list; its lines then only describe them
 
     @cached_property
     def text(self) -> str:
@@ -62,13 +69,16 @@ class Content:
 
     @cached_property
     def _encoded(self) -> bytes:
-        stored = {"kind": self.kind, "lines": list(map(_without_defaults, self.lines))}
+        stored: dict[str, Any] = {"kind": self.kind, "lines": list(map(_without_defaults, self.lines))}
+        if self.entries is not None:
+            stored["entries"] = [(entry.key, entry.fields) for entry in self.entries]
         return json.dumps(stored, ensure_ascii=False, separators=(",", ":")).encode()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = json.loads(data)
-        return cls(tuple(Line(*line) for line in stored["lines"]), stored["kind"])
+        entries = tuple(Entry(*entry) for entry in stored["entries"]) if "entries" in stored else None
+        return cls(tuple(Line(*line) for line in stored["lines"]), stored["kind"], entries)
 
 
 def _without_defaults(line: Line) -> tuple[object, ...]:

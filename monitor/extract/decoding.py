@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from typing import NamedTuple
 
 from monitor.extract.charsets import UTF8, WESTERN, codec_named, declared_in_header, declared_in_markup
@@ -16,6 +17,7 @@ _BYTE_ORDER_MARKS = (
 _DOUBLE_BYTE = frozenset({"gb18030", "big5hkscs", "cp932", "euc_jp", "cp949"})
 _SAMPLE_BYTES = 200_000
 _ASCII = re.compile(r"[\x00-\x7f]+")
+_WITH_ITS_WORD = re.compile(r"[A-Za-z]?[^\x00-\x7f]+[A-Za-z]?")
 _BYTE_PAIR = re.compile(rb"[\x81-\xfe][\x40-\xfe]")
 _THREE_BYTE_UTF8 = re.compile(rb"[\xe0-\xf4]")
 
@@ -53,7 +55,16 @@ def _utf8_by_accident(body: bytes, declared: list[str]) -> str | None:
     """A few GBK words, such as 茅台, are also valid two-byte UTF-8; Chinese in UTF-8 takes three bytes."""
     if _THREE_BYTE_UTF8.search(body):
         return None
-    return next((codec for codec in declared if codec in _DOUBLE_BYTE and _decodes(body, codec)), None)
+    if declared:
+        return next((codec for codec in declared if codec in _DOUBLE_BYTE and _decodes(body, codec)), None)
+    runs = _WITH_ITS_WORD.findall(body[:_SAMPLE_BYTES].decode(UTF8, "ignore"))
+    return "gb18030" if runs and all(map(_is_gibberish, runs)) and _chinese_codec(body) == "gb18030" else None
+
+
+def _is_gibberish(word: str) -> bool:
+    """No ASCII letter, and no one script."""
+    scripts = {unicodedata.name(character, "").partition(" ")[0] for character in word}
+    return len(scripts) > 1 and not any(map(str.isascii, word))
 
 
 def _among_legacy(body: bytes, declared: list[str]) -> str:

@@ -16,6 +16,7 @@ _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
 _ENTITY_DECLARATION = re.compile(r"<!ENTITY\s+(?:%\s+)?\S+\s+(?:SYSTEM|PUBLIC)")
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#\d{1,7};|#x[\da-fA-F]{1,6};|\w{1,32};)?", re.DOTALL)
+_MAX_MENDED_AMPERSANDS = 1_000_000
 _XML_ENTITIES = ("amp;", "lt;", "gt;", "quot;", "apos;")
 
 
@@ -46,7 +47,9 @@ def parse_xml(text: str) -> Element:
     text = _XML_DECLARATION.sub("", text).strip()
     try:
         root = _parse_strictly(text)
-    except etree.XMLSyntaxError:
+    except etree.XMLSyntaxError as error:
+        if "amplification" in error.msg or text.count("&") > _MAX_MENDED_AMPERSANDS:
+            raise ExtractError("the XML's entities are too many, or expand to too much text") from None
         root = _parse_mended(text)
     for element in root.iter(etree.Element):
         if element.prefix is None:

@@ -28,6 +28,10 @@ class RobotsRules:
         return self._rules.can_fetch(url, self._token)
 
     @property
+    def sitemaps(self) -> list[str]:
+        return list(self._rules.sitemaps)
+
+    @property
     def crawl_delay(self) -> float:
         delay = self._rules.crawl_delay(self._token) or 0
         return delay if math.isfinite(delay) and delay > 0 else 0

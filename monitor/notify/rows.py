@@ -15,7 +15,7 @@ State = Literal["added", "removed", "edited", "heading", "plain", "warning"]
 
 _LONGEST_SUBJECT = 100
 _LONGEST_NOTE = 200
-_SHOWN_APART = ("title", "link", "analysis", "article", "similar_to")
+_SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,12 @@ def _part(entry: Mapping[str, Any], name: str) -> Mapping[str, Any]:
 def _changed_field(change: Mapping[str, Any], language: Language) -> Row:
     old, new = change.get("old"), change.get("new")
     what = one_line(f"{change.get('label') or change.get('key', '')} {change.get('field', '')}") + " "
+    if old == new:  # a level that was past already
+        return Row(
+            f"{what}{_value(new, language)}",
+            "edited",
+            pieces=(Piece("same", what), Piece("added", _value(new, language))),
+        )
     before, after, percent = _value(old, language), _value(new, language), _percent(old, new)
     pieces = (Piece("same", what), Piece("removed", before), Piece("same", " → "), Piece("added", after))
     return Row(f"{what}{before} → {after}{percent}", "edited", pieces=(*pieces, Piece("same", percent)))

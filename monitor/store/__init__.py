@@ -7,6 +7,7 @@ from pathlib import Path
 
 from monitor.errors import UsageError
 from monitor.store.cache import Cache
+from monitor.store.entries import Entries
 from monitor.store.history import History
 from monitor.store.jobs import Jobs
 from monitor.store.leases import Leases
@@ -14,6 +15,7 @@ from monitor.store.migrations import migrate
 from monitor.store.outbox import Outbox
 from monitor.store.paces import Paces
 from monitor.store.sqlite import IN_MEMORY, SqliteBackend
+from monitor.store.stories import Stories
 from monitor.store.tables import Backend
 from monitor.store.targets import Targets
 
@@ -30,6 +32,8 @@ class Store:
         self.jobs = Jobs(backend)
         self.history = History(backend)
         self.targets = Targets(backend, self.history)
+        self.entries = Entries(backend)
+        self.stories = Stories(backend)
         self.outbox = Outbox(backend)
         self.paces = Paces(backend)
         self.leases = Leases(backend)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from monitor.events import Event
 from monitor.store.outbox import Delivery
 from monitor.store.state import CheckRecord, Target
+from monitor.store.tables import Write
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class NewVersion:
 class NewEvent:
     event: Event
     deliveries: Sequence[Delivery] = ()
+    variants: Mapping[str, Event] = field(default_factory=dict)  # by delivery, for those that get only a part
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,4 @@ class Commit:
     version: NewVersion | None = None
     events: Sequence[NewEvent] = ()
     retention: Retention = Retention()
+    effects: Sequence[Write] = ()  # on entries, series and stories

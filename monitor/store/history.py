@@ -51,9 +51,9 @@ class History:
         rows = self._backend.find("events", [("seq", ">", after)], order=["seq"], limit=limit)
         return [(row["seq"], Event.from_bytes(decompress(row["data"]))) for row in rows]
 
-    def latest_events(self, group: str, job: str, limit: int = 0) -> list[Event]:
+    def latest_events(self, target: Target, limit: int = 0) -> list[Event]:
         """Newest first."""
-        rows = self._backend.find("events", [("group", "=", group), ("job", "=", job)], order=["-seq"], limit=limit)
+        rows = self._backend.find("events", [("target", "=", target.key)], order=["-number"], limit=limit)
         return [Event.from_bytes(decompress(row["data"])) for row in rows]
 
     def writes(self, commit: Commit) -> Iterator[Write]:
@@ -80,7 +80,8 @@ def _event_writes(commit: Commit) -> Iterator[Write]:
         about = {"group": target.group, "job": target.job, "kind": new.event.kind, "at": commit.check.at}
         yield Add("events", {"id": new.event.id, **owner, **about, "data": packed})
         for delivery in new.deliveries:
-            yield Add("deliveries", delivery_row(delivery) | owner | {"event": packed})
+            own = compress(new.variants[delivery.id].to_bytes()) if delivery.id in new.variants else packed
+            yield Add("deliveries", delivery_row(delivery) | owner | {"event": own})
 
 
 def _pruning(commit: Commit) -> Iterator[Write]:

@@ -1,7 +1,7 @@
 """Job definitions, as their files last gave them, and the file that each group belongs to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from monitor.hashing import fingerprint
@@ -25,6 +25,7 @@ class StoredJob:
     base: str
     allow_networks: tuple[str, ...] = ()
     active: bool = True
+    rows: dict[str, dict[str, str]] = field(default_factory=dict)  # of `for_each` by name, so no node needs its CSV
     removed: bool = False
 
 

@@ -36,6 +36,13 @@ _FORMAT_1 = (
         },
         [["state", "group"], ["destination", "state", "at", "id"], ["target", "number"]],
     ),
+    Table("entries", {"target": str, "version": int, "number": int, "data": str}, [["target", "number"]]),
+    Table("points", {"target": str, "key": str, "field": str, "at": float, "value": float}, [["target", "at"]]),
+    Table(
+        "stories",
+        {"group": str, "target": str, "at": float, **{f"band{band}": str for band in range(4)}, "data": str},
+        [["target", "at"], *([f"band{band}"] for band in range(4))],
+    ),
     Table("paces", {"data": str}),
     Table("days", {"target": str, "day": str, "version": int, "data": str}, [["target", "day"]]),
     Table("leases", {"owner": str, "until": float}),

@@ -62,6 +62,7 @@ class Target:
     group: str
     job: str
     name: str = ""  # empty for a job's only page
+    is_page: bool = False  # of a crawled site, which speaks for it
     version: int = 0  # one more with each commit
 
     revision: str = ""  # of the job at the last check
@@ -83,6 +84,7 @@ class Target:
 
     versions: int = 0  # numbers handed out so far
     events: int = 0
+    keys: int = 0
 
     @cached_property
     def key(self) -> str:

@@ -3,7 +3,7 @@
 Everything else in this package is written once, against this protocol.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -13,6 +13,11 @@ Operator = Literal["=", "<", "<=", ">", ">=", "in", "not in"]
 Where = Sequence[tuple[str, Operator, Any]]
 
 MAX_VALUE_BYTES = 15_000_000  # MongoDB's limit on a document, less room for the other columns
+
+
+def in_chunks(values: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Few enough at a time for one "in" condition."""
+    return (values[at : at + 500] for at in range(0, len(values), 500))
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,10 @@ from monitor.store import codec
 from monitor.store.commit import Commit
 from monitor.store.history import History
 from monitor.store.state import CheckRecord, DayCounts, Target
-from monitor.store.tables import MAX_VALUE_BYTES, Backend, Delete, Put, Row, Transaction, Where, Write
+from monitor.store.tables import MAX_VALUE_BYTES, Backend, Delete, Put, Row, Transaction, Where, Write, in_chunks
 
 KEPT_CHECKS = 50
 KEPT_DAYS = 400
-_KEYS_A_QUERY = 500
 
 
 class Targets:
@@ -21,8 +20,7 @@ class Targets:
         self._history = history
 
     def get(self, keys: Sequence[str]) -> dict[str, Target]:
-        chunks = (keys[at : at + _KEYS_A_QUERY] for at in range(0, len(keys), _KEYS_A_QUERY))
-        rows = (row for chunk in chunks for row in self._backend.find("targets", [("id", "in", chunk)]))
+        rows = (row for chunk in in_chunks(keys) for row in self._backend.find("targets", [("id", "in", chunk)]))
         return {row["id"]: codec.load(Target, row["data"]) for row in rows}
 
     def find(self, group: str | None = None, job: str | None = None) -> list[Target]:
@@ -52,7 +50,12 @@ class Targets:
     def _transaction(self, commit: Commit) -> Transaction:
         target = commit.target
         row = {"id": target.key, "group": target.group, "job": target.job, "version": target.version}
-        effects: list[Write] = [_check_write(commit), *_day_writes(target), *self._history.writes(commit)]
+        effects: list[Write] = [
+            _check_write(commit),
+            *_day_writes(target),
+            *self._history.writes(commit),
+            *commit.effects,
+        ]
         if commit.blobs:
             # Blobs of a higher version belong to a commit that is under way.
             unused: Where = [("version", "<=", target.version), ("blob", "not in", sorted(target.blobs()))]

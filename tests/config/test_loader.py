@@ -35,7 +35,6 @@ def test_a_url_is_a_whole_job(load):
     [watch] = load("jobs:\n" + GOOD, "finance.yaml").watches
     assert (watch.group, watch.id, watch.name) == ("finance", "https://example.com/good", "https://example.com/good")
     assert (watch.job.schedule.interval, watch.job.fetcher.delay, watch.job.diff[0].type) == (3600, 1, "auto")
-    assert watch.channels == [{"type": "terminal"}]
 
 
 def test_defaults_merge_and_the_jobs_own_value_wins(load):
@@ -71,7 +70,7 @@ jobs:
 """).watches
     assert (watch.job.url, watch.job.fetcher.timeout) == ("https://example.com/home?literal=${KEPT}", 7)
     assert watch.job.notifier[0].url == "https://example.com/secret-hook"
-    assert watch.channels == [{"type": "webhook", "url": "${HOOK}"}]
+    assert watch.channels == [{"name": "desk", "type": "webhook", "url": "${HOOK}"}]
 
 
 def test_anchors_and_merges(load):
@@ -96,7 +95,7 @@ def test_unquoted_values_stay_as_written(load):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gbk"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize("name", ["茅台公告", "涨"])
+@pytest.mark.parametrize("name", ["茅台公告", "茅台", "涨"])
 def test_files_as_editors_save_them(load, encoding, newline, name):
     as_yaml = f"jobs:\n  - name: {name}\n    url: https://example.com/\n"
     as_json = json.dumps(yaml.safe_load(as_yaml), ensure_ascii=False, indent="\t")

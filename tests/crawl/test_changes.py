@@ -132,7 +132,7 @@ def test_damaged_text_is_stored_and_stable(each_warden, site):
 def test_a_file_that_arrives_in_place_of_a_page_and_then_changes_by_a_byte(warden, site):
     warden.write({"url": site.url("/r.pdf")})
     site["/soon"] = paragraphs("The report is not out yet")
-    files = (Page(b"%PDF-1.4\x00" + last, content_type="application/pdf") for last in (b"\x01", b"\x02"))
+    files = (Page(b"PK\x03\x04 zip\x00" + last, content_type="application/zip") for last in (b"\x01", b"\x02"))
     arrival, edit = changes(warden.replay(site, Page("", 302, headers={"Location": "/soon"}), *files, path="/r.pdf"))
     assert arrival[0] == ["The report is not out yet"]
     assert re.fullmatch(r"binary file, 10 bytes, SHA-256 [0-9a-f]{64}", edit[1][0])

@@ -10,7 +10,7 @@ from monitor.extract.content import Reply
 def cleaned(body, *steps, content_type="text/html", base=None):
     job = Job.model_validate({"url": "https://example.com/", "processor": list(steps)}, context={"base": base})
     reply = Reply(job.url, 200, content_type, body if isinstance(body, bytes) else body.encode())
-    return clean(reply, job.steps).content.text.split("\n")
+    return clean(reply, job.rules).content.text.split("\n")
 
 
 def css(selector):

@@ -23,6 +23,8 @@ TRADITIONAL = "台灣證券交易所今日公布，加權指數上漲百分之�
         (SIMPLIFIED, "utf-8-sig", "gbk", None),
         ("公告", "gbk", None, None),
         ("茅台", "gbk", "gbk", None),
+        ("茅台", "gbk", None, None),
+        ("да, ±½", "utf-8", None, None),
         ("朱镕基", "gbk", "gb2312", None),
         (TRADITIONAL, "big5", None, None),
         (TRADITIONAL, "big5", "big5", None),

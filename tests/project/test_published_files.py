@@ -30,7 +30,7 @@ def test_the_published_schema_is_current():
     assert json.loads(json.dumps(job_file_schema())) == SCHEMA, "run `make schema`"
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("jobs/*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(ROOT.glob("jobs/**/*.yaml")), ids=lambda path: path.name)
 def test_the_schema_accepts_the_example_jobs(path):
     jsonschema.validate(yaml.safe_load(path.read_text(encoding="utf-8")), SCHEMA)
 
@@ -71,5 +71,12 @@ def test_requirements_pin_every_dependency():
 def test_the_demo_shows_its_alerts():
     result = subprocess.run([sys.executable, "-m", "demo"], cwd=ROOT, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
-    for shown in ("Fee schedule changed", "贷款利率 changed", "3.00"):
+    for shown in (
+        "Fee schedule changed",
+        "贷款利率 changed",
+        "示例银行发布业绩预告",
+        "Negative",
+        "AAA price 20 → 18",
+        "counter",
+    ):
         assert shown in result.stdout

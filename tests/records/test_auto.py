@@ -135,7 +135,8 @@ def test_bad_feeds_fail_with_their_cause(name):
 
 def test_entities_that_multiply_are_not_expanded():
     body = f'<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY e0 "x">{LAUGHS}]>{rss("<title>&e9;</title>")}'
-    assert [row["title"] for row in rows("auto", body)] == ["&e9;"]
+    with pytest.raises(ExtractError, match="expand to too much text"):
+        read("auto", body)
 
 
 def test_what_the_job_selected_is_content():

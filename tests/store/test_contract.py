@@ -23,6 +23,10 @@ from tests.support.commits import advance, change
 NEW = Target("group", "job")
 
 
+def undelivered(store):
+    return store.outbox.with_events([each.id for each in store.outbox.undelivered()])
+
+
 def test_a_commit_stores_everything_together(store):
     commit = change(NEW, "涨 one")
     assert store.targets.commit([commit]) == [True]
@@ -32,7 +36,7 @@ def test_a_commit_stores_everything_together(store):
     assert store.history.content(target, 1).text == "涨 one"
     assert [check.outcome for check in store.targets.checks(target)] == [Reason.CHANGED]
     assert store.history.events() == [(1, commit.events[0].event)]
-    assert store.outbox.pending("desk", 10) == [(commit.events[0].deliveries[0], commit.events[0].event)]
+    assert undelivered(store) == [(commit.events[0].deliveries[0], commit.events[0].event)]
 
 
 def test_only_one_commit_on_a_version_wins_and_the_loser_leaves_no_trace(store):
@@ -89,7 +93,7 @@ def test_age_prunes_neither_the_newest_version_nor_what_is_undelivered(store):
     quiet = replace(quiet, target=replace(target, version=4), version=None, events=(), blobs={})
     assert store.targets.commit([quiet]) == [True]
     assert [version.at for version in store.history.versions(target)] == [30]
-    assert [event.summary for _, event in store.outbox.pending("desk", 10)] == ["at 10", "at 20", "at 30"]
+    assert [event.summary for _, event in undelivered(store)] == ["at 10", "at 20", "at 30"]
 
 
 def test_values_beyond_mongodbs_document_limit(store):

@@ -15,7 +15,7 @@ PROSE = "".join(
 
 def verdicts(*pages, **job):
     replay = Replay(Watch("tests", Job(url="http://127.0.0.1/", **job), {}, Origin("", Path())))
-    return [replay.check(Reply("http://127.0.0.1/", 200, "", page.encode())) for page in pages]
+    return [replay.check(Reply("http://127.0.0.1/", 200, "", page.encode())).verdict for page in pages]
 
 
 def outcomes(*pages, **job):

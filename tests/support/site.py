@@ -1,5 +1,6 @@
 """A real HTTP server on loopback whose pages a test sets, and which logs what it is asked."""
 
+import json
 import sys
 import threading
 import time
@@ -24,6 +25,10 @@ class Hit:
     headers: dict
     body: bytes
     at: float
+
+
+def json_page(value):
+    return Page(json.dumps(value, ensure_ascii=False), content_type="application/json")
 
 
 def redirect(location, status=302, **headers):

@@ -3,11 +3,14 @@
 from typing import Annotated
 
 import typer
+from pydantic import TypeAdapter, ValidationError
 
 from monitor.cli.output import AsJson, out, print_json
-from monitor.cli.stored import GroupOption, JobArgument, find_targets, open_default_store
-from monitor.detect.delta import diff_lines
+from monitor.cli.stored import GroupOption, JobArgument, TargetOption, find_target, open_default_store
+from monitor.config.plugins import Strategies
+from monitor.detect.comparison import difference
 from monitor.detect.presentation import unified_diff
+from monitor.detect.strategies import Strategy
 from monitor.errors import UsageError
 from monitor.extract.content import Content
 from monitor.notify.terminal_text import diff_text
@@ -21,16 +24,20 @@ def diff(
         int | None, typer.Argument(metavar="[OLD]", help="A version; the one before NEW by default.")
     ] = None,
     new: Annotated[int | None, typer.Argument(metavar="[NEW]", help="A version; the latest by default.")] = None,
+    name: TargetOption = None,
     group: GroupOption = None,
+    exact: Annotated[bool, typer.Option("--exact", help="Show the noise too.")] = False,
     unified: Annotated[bool, typer.Option("--unified", "-u", help="Print a unified diff.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what differs between two stored versions of a job."""
     with open_default_store() as store:
-        [target] = find_targets(store, job, group)
+        target = find_target(store, job, group, name)
         new = target.versions if new is None else new
         old = max(new - 1, 1) if old is None else old
-        delta = diff_lines(_content(store, target, old), _content(store, target, new))
+        delta = difference(
+            () if exact else _strategies(store, target), _content(store, target, old), _content(store, target, new)
+        )
     text = unified_diff(delta) if delta else ""
     if as_json:
         print_json({"old": old, "new": new, "added": delta.added, "removed": delta.removed, "diff": text})
@@ -41,6 +48,15 @@ def diff(
     else:
         out.print(f"{job}: version {old} → {new}", style="bold")
         out.print(*diff_text(text, out.color_system is not None), sep="\n", soft_wrap=True)
+
+
+def _strategies(store: Store, target: Target) -> tuple[Strategy, ...]:
+    """The job's, as last synced; none for a list, or if they can't be built here."""
+    definition = next(job.definition for job in store.jobs.find(target.group) if job.id == target.job)
+    try:
+        return () if "items" in definition else TypeAdapter(Strategies).validate_python(definition.get("diff", "auto"))
+    except ValidationError:
+        return ()
 
 
 def _content(store: Store, target: Target, number: int) -> Content:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from monitor.cli.held_back import print_held_back
 from monitor.cli.output import AsJson, local_time, out, outcome_text, print_json, print_table
-from monitor.cli.stored import GroupOption, JobArgument, find_targets, open_default_store
+from monitor.cli.stored import GroupOption, JobArgument, TargetOption, find_targets, open_default_store
 from monitor.detect.noise.rules import OWN_RULES, RULES
 from monitor.detect.verdict import Reason
 from monitor.events import timestamp
@@ -21,6 +21,7 @@ _WITHHELD = (Reason.NOISE, Reason.BELOW_THRESHOLD, Reason.FILTERED, Reason.UNCON
 
 def explain(
     job: JobArgument,
+    target: TargetOption = None,
     group: GroupOption = None,
     limit: Annotated[int, typer.Option(min=1, help="How many checks to show.")] = 10,
     as_json: AsJson = False,
@@ -28,7 +29,9 @@ def explain(
     """Show what a job's recent checks held back, and by which rule."""
     with open_default_store() as store:
         recent = [
-            (each.name, check) for each in find_targets(store, job, group) for check in store.targets.checks(each)
+            (each.name, check)
+            for each in find_targets(store, job, group, target)
+            for check in store.targets.checks(each)
         ]
     withheld = [(name, check) for name, check in recent if check.held_back or check.outcome in _WITHHELD]
     shown = sorted(withheld, key=lambda pair: -pair[1].at)[:limit]

@@ -6,22 +6,23 @@ from typing import Annotated
 import typer
 
 from monitor.cli.output import AsJson, local_time, out, outcome_text, print_json, print_table
-from monitor.cli.stored import GroupOption, JobArgument, find_targets, open_default_store
+from monitor.cli.stored import GroupOption, JobArgument, TargetOption, find_target, open_default_store
 from monitor.events import timestamp
 
 
 def history(
     job: JobArgument,
+    name: TargetOption = None,
     group: GroupOption = None,
     limit: Annotated[int, typer.Option(min=1, help="How many of each to show.")] = 20,
     as_json: AsJson = False,
 ) -> None:
     """List a job's stored versions and its recent checks, newest first."""
     with open_default_store() as store:
-        [target] = find_targets(store, job, group)
+        target = find_target(store, job, group, name)
         versions = store.history.versions(target)[::-1][:limit]
         checks = store.targets.checks(target)[:limit]
-        events = store.history.latest_events(target.group, target.job, limit)
+        events = store.history.latest_events(target, limit)
     if as_json:
         print_json(
             {

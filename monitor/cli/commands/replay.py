@@ -7,15 +7,16 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
-from monitor.checks.replaying import Replay
+from monitor.checks.replaying import Replay, Replayed
 from monitor.checks.saved import SavedReply, replies_in_folder, stored_replies
 from monitor.cli.held_back import print_held_back
 from monitor.cli.output import AsJson, complain, local_time, out, outcome_text, print_json
-from monitor.cli.stored import open_default_store
+from monitor.cli.stored import TargetOption, open_default_store
 from monitor.config.loader import load_jobs
+from monitor.config.row_watches import row_watches
 from monitor.config.watch import Watch
 from monitor.detect.presentation import summarize, unified_diff
-from monitor.detect.verdict import Reason, Verdict
+from monitor.detect.verdict import Reason
 from monitor.errors import UsageError
 from monitor.events import timestamp
 from monitor.extract.plain_text import one_line
@@ -26,6 +27,7 @@ from monitor.wording import counted, shorten, unknown
 def replay(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
     job: Annotated[str, typer.Option(metavar="ID", help="The job; not needed if there is only one.")] = "",
+    target: TargetOption = None,
     folder: Annotated[
         Path | None, typer.Option("--from", metavar="FOLDER", help="Saved versions, in the order of their names.")
     ] = None,
@@ -33,7 +35,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """List the alerts that a job, as now written, would have sent. Fetches, stores and sends nothing."""
-    watch = _find_watch(file, job)
+    watch = _find_row(_find_watch(file, job), target)
     if folder is None:
         with open_default_store() as store:
             saved = stored_replies(store, watch)
@@ -41,12 +43,12 @@ def replay(
         saved = replies_in_folder(folder, watch)
     run = Replay(watch)
     verdicts = [(each, run.check(each.read())) for each in saved]
-    alerts = sum(verdict.reason is Reason.CHANGED for _, verdict in verdicts)
+    alerts = sum(replayed.verdict.reason is Reason.CHANGED for _, replayed in verdicts)
     if as_json:
         print_json({"job": watch.id, "alerts": alerts, "checks": [_as_json(*pair) for pair in verdicts]})
         return
-    for each, verdict in verdicts:
-        _print_check(each, verdict, explain)
+    for each, replayed in verdicts:
+        _print_check(each, replayed, explain)
     out.print(f"\n{counted(alerts, 'alert')} from {counted(len(verdicts), 'version')}.")
 
 
@@ -67,8 +69,20 @@ def _find_watch(file: str, job: str) -> Watch:
     return watches[0]
 
 
-def _as_json(saved: SavedReply, verdict: Verdict) -> dict[str, Any]:
-    shown = {
+def _find_row(watch: Watch, target: str | None) -> Watch:
+    if watch.job.crawl:
+        if not target:
+            raise UsageError("name one of the site's pages with --target")
+        return watch.for_page(target, target)
+    rows = {row.target: row for row in row_watches(watch)}
+    if (target or "") not in rows:
+        raise UsageError(f"pick a row with --target: {shorten(', '.join(rows), 400)}")
+    return rows[target or ""]
+
+
+def _as_json(saved: SavedReply, replayed: Replayed) -> dict[str, Any]:
+    verdict, changes = replayed
+    shown: dict[str, Any] = {
         "version": saved.name or timestamp(saved.at),
         "outcome": verdict.reason,
         "detail": verdict.detail,
@@ -81,13 +95,19 @@ def _as_json(saved: SavedReply, verdict: Verdict) -> dict[str, Any]:
             "removed": delta.removed,
             "diff": unified_diff(delta),
         }
+    if changes and changes.alerts:
+        items = {"added": changes.added, "removed": changes.removed, "changed": changes.changed}
+        shown |= {"summary": changes.summary, "items": items}
     return shown
 
 
-def _print_check(saved: SavedReply, verdict: Verdict, explain: bool) -> None:
+def _print_check(saved: SavedReply, replayed: Replayed, explain: bool) -> None:
+    verdict, changes = replayed
     name, detail = one_line(saved.name) or local_time(saved.at), verdict.detail and f": {one_line(verdict.detail)}"
     out.print(Text.assemble(f"{name}  ", outcome_text(verdict.reason), detail), soft_wrap=True)
     if verdict.delta:
         out.print(*diff_text(unified_diff(verdict.delta), out.color_system is not None), sep="\n", soft_wrap=True)
+    if changes and changes.alerts:
+        out.print(f"  {one_line(changes.summary)}", soft_wrap=True)
     if explain and verdict.reason is not Reason.SUSPECT:
         print_held_back(verdict.held_back)

@@ -76,9 +76,9 @@ class _AboveProgress:
 def _print_report(report: Report) -> None:
     results = [each for each in report.results if len(report.results) <= _LISTED_IN_FULL or _is_notable(each)]
     if results:
-        results.sort(key=lambda result: (result.group, result.job))
+        results.sort(key=lambda result: (result.group, result.name))
         rows = (
-            (each.job, outcome_text(each.outcome), "; ".join(filter(None, (each.detail, *each.warnings))))
+            (each.name, outcome_text(each.outcome), "; ".join(filter(None, (each.detail, *each.warnings))))
             for each in results
         )
         print_table(("Job", "Outcome", "Detail"), rows)

@@ -21,7 +21,7 @@ def status(group: GroupOption = None, as_json: AsJson = False) -> None:
     """Show each job's last outcome, and the messages that have not been delivered."""
     with open_default_store() as store:
         jobs = {(job.group, job.id): job for job in store.jobs.find(group)}
-        targets = store.targets.find(group)
+        targets = [each for each in store.targets.find(group) if not each.is_page]
         undelivered = [each for each in store.outbox.undelivered() if group in (None, each.group)]
     unchecked = jobs.keys() - {(target.group, target.job) for target in targets}
     rows = [(jobs[each.group, each.job], each) for each in (*targets, *(Target(*key) for key in sorted(unchecked)))]
@@ -38,7 +38,7 @@ def status(group: GroupOption = None, as_json: AsJson = False) -> None:
 
 
 def _state(job: StoredJob, target: Target) -> str:
-    if job.removed:
+    if job.removed or (target.name not in (job.rows or ("",)) and target.version):
         return "removed"
     if not job.active:
         return "paused"

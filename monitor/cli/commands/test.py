@@ -11,9 +11,11 @@ from monitor.checks.cleaning import clean_reply
 from monitor.checks.report import ExitStatus
 from monitor.cli.logs import show_logs
 from monitor.cli.output import AsJson, complain, out, print_json
+from monitor.cli.stored import TargetOption
 from monitor.config.loader import load_jobs
 from monitor.errors import ExtractError, UsageError
 from monitor.extract.document import Document
+from monitor.extract.regions import is_furniture
 from monitor.secrets import redact_page
 from monitor.store import SCRATCH_STORE
 from monitor.wording import counted, shorten
@@ -22,23 +24,36 @@ from monitor.wording import counted, shorten
 def test(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
     job: Annotated[str, typer.Option(metavar="ID", help="The job; not needed if there is only one.")] = "",
+    target: TargetOption = None,
     steps: Annotated[bool, typer.Option("--steps", help="Show the text after each processor.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Fetch and clean one job, and show what would be watched. Stores and sends nothing."""
-    check = _preview(file, job or _only_job(file))
-    assert check.verdict is not None
-    error = check.verdict.detail if check.verdict.reason.is_failure else None
-    shown: dict[str, Any] = {"text": check.cleaned.content.text if check.cleaned else "", "items": []}
-    shown |= {"warnings": list(check.all_warnings())} if check.all_warnings() else {}
-    shown |= {"steps": _steps(check)} if steps else {}
+    checks = _preview(file, job or _only_job(file), target or "")
+    errors = [_named(each, each.verdict.detail) for each in checks if each.verdict and each.verdict.reason.is_failure]
+    shown: dict[str, Any] = {
+        "text": "\n".join(line for check in checks for line in _watched_lines(check)),
+        "items": [entry.fields for check in checks for entry in check.entries],
+    }
+    warnings = [_named(check, warning) for check in checks for warning in check.all_warnings()]
+    shown |= {"warnings": warnings} if warnings else {}
+    shown |= {"steps": _steps(checks[0])} if steps else {}
     if as_json:
-        print_json(shown | ({"error": error} if error else {}))
+        print_json(shown | ({"error": "; ".join(errors)} if errors else {}))
     else:
         _print(shown)
-    if error:
-        complain(f"{check.watch.id}: {error}")
-        raise typer.Exit(ExitStatus.SOME_FAILED)
+    for error in errors:
+        complain(f"{checks[0].watch.id}: {error}")
+    raise typer.Exit(ExitStatus.SOME_FAILED if errors else ExitStatus.OK)
+
+
+def _named(check: Check, text: str) -> str:
+    return f"{check.watch.target}: {text}" if check.watch.target else text
+
+
+def _watched_lines(check: Check) -> list[str]:
+    auto, lines = check.watch.job.auto, check.cleaned.content.lines if check.cleaned else ()
+    return [line.text for line in lines if not (auto and is_furniture(line) and line.region not in auto.disable)]
 
 
 def _only_job(file: str) -> str:
@@ -48,22 +63,22 @@ def _only_job(file: str) -> str:
     return ""
 
 
-def _preview(file: str, job: str) -> Check:
+def _preview(file: str, job: str, target: str) -> list[Check]:
     from monitor.checks.run import Order
     from monitor.crawl.launch import run_order
 
     checks: list[Check] = []
-    order = Order(file, only=job, preview=True, on_finish=lambda check, _: checks.append(check))
+    order = Order(file, only=job, target=target, preview=True, on_finish=lambda check, _: checks.append(check))
     report = run_order(order, {**show_logs(verbose=False), "PAGEWARDEN_STORE": SCRATCH_STORE})
     for problem in (*report.mistakes, *report.breakdowns):
         complain(str(problem))
-    if len(checks) > 1:
+    if len({check.watch.group for check in checks}) > 1:
         raise UsageError(f"several files have a job {job!r}; name one of the files")
     if not checks and not report.exit_status:
-        raise UsageError(f"{file} has no jobs")
+        raise UsageError(f"the job has no row {target!r}" if target else f"{file} has no jobs")
     if not checks:
         raise typer.Exit(report.exit_status)
-    return checks[0]
+    return sorted(checks, key=lambda check: check.watch.target)
 
 
 def _steps(check: Check) -> list[dict[str, str]]:
@@ -73,7 +88,7 @@ def _steps(check: Check) -> list[dict[str, str]]:
     def note(step: str, document: Document) -> None:
         steps.append({"step": step, "text": redact_page("\n".join(line.text for line in document.lines()))})
 
-    if check.reply is not None:
+    if check.reply is not None and not check.watch.job.crawl:
         with suppress(ExtractError):
             clean_reply(check.watch, check.reply, note)
     return steps
@@ -83,7 +98,9 @@ def _print(shown: dict[str, Any]) -> None:
     for step in shown.get("steps", ()):
         out.rule(Text(f"{step['step']}: {counted(len(step['text'].splitlines()), 'line')}"), align="left")
         print(step["text"])
-    if "steps" not in shown and shown["text"]:
+    if shown.get("steps") and shown["items"]:
+        out.rule(Text(f"items: {counted(len(shown['items']), 'entry', 'entries')}"), align="left")
+    if shown["text"] and (shown["items"] or not shown.get("steps")):
         print(shown["text"])
     for warning in shown.get("warnings", ()):
         complain(f"Warning: {warning}", "yellow")

@@ -1,15 +1,12 @@
 """What reading records gives."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from monitor.extract.content import Entry
+
+__all__ = ["Entry", "Extracted", "Scalar", "as_text"]
 
 Scalar = str | int | float | bool | None
-
-
-@dataclass(frozen=True)
-class Entry:
-    key: str
-    fields: dict[str, Any]  # scalars as read; later stages may add nested values, which are never compared
 
 
 class Extracted(NamedTuple):

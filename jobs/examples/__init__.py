@@ -1,0 +1,1 @@
+"""Worked examples in the shapes of well-known sources."""

@@ -1,0 +1,84 @@
+"""The verdict on a list's entries, given what is remembered of them. Live checks and replays both end here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from monitor.config.watch import Watch
+from monitor.detect.records import EntryChanges, Remembered, compare_entries
+from monitor.detect.verdict import Reason, Verdict
+from monitor.extract.content import Entry
+from monitor.store.entries import StoredEntry
+
+_KEPT_HELD_BACK = 30
+
+
+@dataclass(frozen=True)
+class Recall:
+    stored: Mapping[str, StoredEntry]
+    previous: Sequence[Entry] | None  # at the last good check, by the present rules; None before the baseline
+    rules_edited: bool = False
+
+    def unknown(self, entries: Sequence[Entry]) -> list[Entry]:
+        known = {*self.stored, *(entry.key for entry in self.previous or ())}
+        return [entry for entry in entries if entry.key not in known]
+
+
+def judge_entries(
+    watch: Watch, entries: Sequence[Entry], recall: Recall, *, complete: bool = True
+) -> tuple[Verdict, EntryChanges]:
+    rebased = _rebased(watch, entries, recall)
+    remembered = {key: stored.remembered for key, stored in recall.stored.items()} | rebased
+    previous_keys = [entry.key for entry in recall.previous or ()]
+    changes = _compare(watch, remembered, previous_keys, entries, baseline=recall.previous is None, complete=complete)
+    changes.remember = rebased | changes.remember
+    held_back = tuple(changes.held_back[:_KEPT_HELD_BACK])
+    if recall.previous is None:
+        return Verdict(Reason.BASELINE), changes
+    if changes.alerts:
+        return Verdict(Reason.CHANGED, held_back=held_back), changes
+    rules = " and ".join(f"`{rule}`" for rule in sorted({each.rule for each in changes.held_back}))
+    return Verdict(Reason.FILTERED, f"held back by {rules}", held_back=held_back) if rules else Verdict(
+        Reason.SAME
+    ), changes
+
+
+def _rebased(watch: Watch, entries: Sequence[Entry], recall: Recall) -> dict[str, Remembered]:
+    """What was remembered under other rules is remembered anew, so that an edit of the job is no change."""
+    previous = {entry.key: entry for entry in recall.previous or ()}
+    stale = {key for key, stored in recall.stored.items() if stored.rules != watch.rules}
+    old = [entry for key, entry in previous.items() if key in stale or key not in recall.stored]
+    old += [entry for entry in entries if entry.key in stale and entry.key not in previous]
+    if recall.rules_edited and watch.job.pages:
+        old += recall.unknown(_beyond(entries, previous))
+    remembered = {entry.key: recall.stored[entry.key].remembered for entry in old if entry.key in recall.stored}
+    was_present = {key: each.present for key, each in remembered.items() if key not in previous}
+    renewed = remembered | _compare(watch, remembered, [], old, baseline=True, complete=False).remember
+    return {key: replace(each, present=was_present.get(key, True)) for key, each in renewed.items()}
+
+
+def _beyond(entries: Sequence[Entry], previous: Mapping[str, Entry]) -> Sequence[Entry]:
+    """Those further down the list than the last check read. Their keys may have been spelt otherwise then."""
+    return entries[max((at for at, entry in enumerate(entries) if entry.key in previous), default=len(entries)) + 1 :]
+
+
+def _compare(
+    watch: Watch,
+    remembered: Mapping[str, Remembered],
+    previous_keys: list[str],
+    entries: Sequence[Entry],
+    *,
+    baseline: bool,
+    complete: bool,
+) -> EntryChanges:
+    job = watch.job
+    assert job.items is not None
+    return compare_entries(
+        job.items,
+        job.when,
+        remembered,
+        previous_keys,
+        entries,
+        variables=watch.row,
+        baseline=baseline,
+        complete=complete,
+    )

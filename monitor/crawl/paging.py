@@ -1,0 +1,93 @@
+"""`pages`: reading a list page by page, until one holds nothing new."""
+
+from scrapy import Request
+
+from monitor.checks.cleaning import aside_if_heavy, merge_pages, read_page
+from monitor.config.reach import Pages
+from monitor.crawl.trips import Trip
+from monitor.errors import CheckError, ExtractError
+from monitor.extract.bundles import bundle
+from monitor.extract.cleaning import open_document
+from monitor.extract.content import Entry, Reply
+from monitor.extract.links import canonical_link
+from monitor.extract.records import Extracted, first_value
+from monitor.net.failures import StatusError
+
+MAX_BYTES_IN_ALL = 200_000_000
+_PAST_THE_END = (404, 410)
+
+
+class Pager:
+    def __init__(self, trip: Trip, url: str, pages: Pages) -> None:
+        self._trip, self._check = trip, trip.check
+        self._url = url
+        self._pages = pages
+        self._replies: list[Reply] = []
+        self._read: list[Extracted] = []
+        self._keys: set[str] = set()
+        self._on_last_page: list[Entry] = []
+
+    async def read(self) -> None:
+        """A failure of any page fails the check: were the earlier pages remembered, the gap would never be filled."""
+        request: Request | None = self._numbered(self._pages.first_cursor)
+        while request and await self._read_page(request):
+            request = self._next_request()
+            if request and not await self._should_go_on():
+                self._check.complete = False
+                break
+        self._check.reply = bundle(self._replies)
+        self._check.cleaned = await aside_if_heavy(len(self._check.reply.body), lambda: merge_pages(self._read))
+
+    async def _read_page(self, request: Request) -> bool:
+        """False at the end of the list."""
+        try:
+            reply = await self._trip.reply(request)
+            self._check.reply = reply  # so that a login wall is known for one
+            page = await aside_if_heavy(len(reply.body), lambda: self._entries_of(reply))
+        except CheckError as error:
+            if not self._replies:
+                raise
+            if isinstance(error, StatusError) and error.status in _PAST_THE_END:
+                return False
+            error.args = (f"page {len(self._replies) + 1}: {error}",)
+            raise
+        self._on_last_page = [entry for entry in page.entries if entry.key not in self._keys]
+        if self._on_last_page or not self._replies:  # a site may repeat its last page for ever
+            self._replies.append(reply)
+            self._read.append(page)
+            self._keys.update(entry.key for entry in page.entries)
+        if sum(len(each.body) for each in self._replies) > MAX_BYTES_IN_ALL:
+            raise ExtractError(f"the pages together are larger than {MAX_BYTES_IN_ALL:,} bytes; lower pages.max")
+        return bool(self._on_last_page)
+
+    def _entries_of(self, reply: Reply) -> Extracted:
+        return read_page(self._check.watch, reply, may_be_empty=bool(self._replies))
+
+    async def _should_go_on(self) -> bool:
+        """The baseline reads every page, or a later check would take the old entries further down for new."""
+        reads_all = self._pages.all or not self._check.cleaned_alike
+        keys = [entry.key for entry in self._on_last_page]
+        known = await self._trip.run.thread.call(self._trip.run.store.entries.get, self._check.target, keys)
+        if len(self._replies) < self._pages.max:
+            return reads_all or len(known) < len(keys)
+        if self._pages.all:
+            self._check.warnings.append(f"the list may go on after page {self._pages.max}; raise pages.max")
+        elif not reads_all and not known:
+            gap = f"page {self._pages.max} still held only new entries, so some may have been missed"
+            self._check.warnings.append(f"{gap}; raise pages.max or check more often")
+        return False
+
+    def _next_request(self) -> Request | None:
+        selector, reply = self._pages.next or self._pages.cursor, self._replies[-1]
+        if selector is None:
+            return self._numbered("")
+        document = open_document(reply, self._check.watch.job.fetcher.encoding)
+        value = first_value(document, selector) if document else None
+        if value is None or self._pages.cursor:
+            return None if value is None else self._numbered(value)
+        link = canonical_link(value, reply.url)
+        return self._trip.requests.link(link, as_page=True) if link else None
+
+    def _numbered(self, cursor: str) -> Request:
+        page = self._pages.start + self._pages.step * len(self._replies)
+        return self._trip.requests.page(self._url, {"page": page, "cursor": cursor})

@@ -1,0 +1,18 @@
+"""Analysis of new entries. It comes before the comparison because `when` may test it."""
+
+import asyncio
+
+from monitor.checks.analyzing import analyses_of, worth_analyzing
+from monitor.checks.check import Check
+from pipelines.stage import Stage
+
+
+class AnalyzePipeline(Stage):
+    async def advance(self, check: Check) -> None:
+        job = check.watch.job
+        if check.verdict or not check.entries:
+            return
+        if entries := worth_analyzing(job, check.entries, await self.run.judge.recall(check)):
+            analyses = await asyncio.to_thread(analyses_of, job, entries, check.extras, check.warnings)
+            for key, analysis in analyses.items():
+                check.extras.setdefault(key, {})["analysis"] = analysis

@@ -1,0 +1,229 @@
+"""Entries over successive crawls: memory, paging, rows and edits."""
+
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from tests.support.site import Page, json_page, with_etag
+
+QUOTES = {
+    "select": "$.data[*]",
+    "key": "code",
+    "fields": {"code": "$.code", "price": {"select": "$.last", "type": "number"}},
+}
+NEWS = {"select": "$.data[*]", "key": "id", "report": "added", "fields": {"id": "$.id", "note": "$.note"}}
+
+
+def quotes(**prices):
+    return json_page({"data": [{"code": code, "last": last} for code, last in prices.items()]})
+
+
+def headlines(*numbers):
+    return "<ul>" + "".join(
+        f'<li><a href="/a/{n}?utm_source={len(numbers)}">Company announces plan number {n}</a>' for n in numbers
+    )
+
+
+def added(events, field="id"):
+    return [entry[field] for event in events for entry in event["items"]["added"]]
+
+
+class Rolling:
+    """A list of 50 a page, newest first, that pages in each of the usual ways."""
+
+    def __init__(self, site, total):
+        self.total, self.broken_page = total, None
+        site["/"] = self
+
+    def __call__(self, hit):
+        query = {name: int(values[0]) for name, values in parse_qs(urlsplit(hit.path).query).items()}
+        offset = query.get("offset", (query.get("page", 1) - 1) * 50)
+        if offset // 50 + 1 == self.broken_page:
+            return Page("", 500)
+        ids = range(self.total, 0, -1)[offset : offset + 50]
+        more = offset + 50 if offset + 50 < self.total else None
+        return json_page(
+            {"data": [{"id": n, "note": f"n{n}"} for n in ids], "more": more, "next": more and f"?offset={more}"}
+        )
+
+
+def test_rows_are_added_removed_and_changed_by_key(each_warden, site):
+    each_warden.write({"name": "q", "url": site.url(), "items": QUOTES})
+    [event], again = each_warden.replay(site, quotes(A=10, B=20), quotes(B=18, C=30), quotes(C=30, B=18))
+    assert event["items"] == {
+        "added": [{"code": "C", "price": 30}],
+        "removed": [{"code": "A", "price": 10}],
+        "changed": [{"key": "B", "field": "price", "old": 20, "new": 18}],
+    }
+    assert again == []
+    points = each_warden.cli("series", "q", "--key", "B", "--json").json["points"]
+    assert [(point["field"], point["value"]) for point in points] == [("price", 20), ("price", 18)]
+    assert each_warden.cli("test", "watch.json", "--json").json["items"][1] == {"code": "B", "price": 18}
+    assert each_warden.cli("replay", "watch.json", "--json").json["checks"][1]["items"] == event["items"]
+
+
+def test_an_old_entry_may_leave_and_return_in_silence(each_warden, site):
+    each_warden.write({"url": site.url(), "items": "auto"})
+    crawls = each_warden.replay(site, headlines(4, 3, 2, 1), headlines(5, 4, 3), headlines(1, 5, 4, 3))
+    assert [added(events, "link") for events in crawls] == [[site.url("/a/5")], []]
+    assert "keywords" in crawls[0][0]["items"]["added"][0]["analysis"]
+
+
+def test_a_level_that_is_already_past_alerts_once_although_nothing_moves(each_warden, site):
+    each_warden.write({"url": site.url(), "items": QUOTES, "when": {"field": "price", "below": 20}})
+    unchanged = with_etag(quotes(A=18).body, '"1"')
+    assert [len(events) for events in each_warden.replay(site, unchanged, unchanged, unchanged)] == [1, 0]
+
+
+def test_small_moves_add_up_between_runs(each_warden, site):
+    each_warden.write(
+        {"name": "q", "url": site.url(), "items": QUOTES, "when": {"field": "price", "change_percent": 2}}
+    )
+    quiet, [event] = each_warden.replay(site, quotes(A=100), quotes(A=99), quotes(A=98))
+    assert (quiet, event["items"]["changed"]) == ([], [{"key": "A", "field": "price", "old": 100, "new": 98}])
+    assert each_warden.cli("explain", "q", "--json").json["checks"][0]["held_back"][0]["rule"] == "when"
+
+
+def test_an_empty_answer_is_told_from_a_broken_one(warden, site):
+    expect = {"select": "$.ok", "equals": True}
+    warden.write({"url": site.url(), "items": NEWS | {"allow_empty": True}, "expect": expect})
+    pages = [json_page({"ok": True, "data": []}), json_page({"ok": False, "data": []}), "<h1>请完成安全验证</h1>"]
+    crawls = warden.replay(site, *pages, json_page({"ok": True, "data": [{"id": 1, "note": "x"}]}))
+    assert warden.outcomes() == ["baseline", "error", "suspect", "changed"]
+    assert added(crawls[-1]) == [1]
+
+
+def test_bad_feeds_and_json_fail_and_the_other_jobs_go_on(warden, site):
+    site["/cut"] = Page("<rss><channel><item><title>A", content_type="application/rss+xml")
+    site["/deep"] = Page("<rss>" + "<a>" * 50_000, content_type="text/xml")
+    site["/nested"] = Page('{"data":' + "[" * 50_000, content_type="application/json")
+    site["/fine"] = quotes(A=1)
+    warden.write(
+        *(
+            {"name": path, "url": site.url(path), "items": "auto" if path in ("/cut", "/deep") else QUOTES}
+            for path in site
+        )
+    )
+    warden.crawl(status=3)
+    assert [warden.outcomes(path) for path in site] == [["error"]] * 3 + [["baseline"]]
+
+
+def test_editing_fields_and_key_alerts_nothing_and_hides_nothing(each_warden, site):
+    each_warden.write({"url": site.url(), "items": QUOTES})
+    each_warden.replay(site, quotes(A=10, B=20))
+    fields = {"id": {"template": "x{code}"}, "code": "$.code", "last": "$.last"}
+    each_warden.write({"url": site.url(), "items": {"select": "$.data[*]", "key": "id", "fields": fields}})
+    site["/"] = quotes(A=10, B=18)
+    [event] = each_warden.crawl()
+    assert event["items"] == {
+        "added": [],
+        "removed": [],
+        "changed": [{"key": "xB", "field": "last", "old": 20, "new": 18}],
+    }
+
+
+PAGINGS = {
+    "number": ("/?page={page}", {}),
+    "offset": ("/?offset={page}", {"start": 0, "step": 50}),
+    "cursor": ("/?offset={cursor}", {"cursor": "$.more", "first_cursor": 0}),
+    "link": ("/", {"next": "$.next"}),
+}
+
+
+@pytest.mark.parametrize("way", PAGINGS)
+def test_120_new_entries_at_50_a_page(warden, site, way):
+    rolling, (path, pages) = Rolling(site, 260), PAGINGS[way]
+    warden.write({"url": site.url(path), "items": NEWS, "pages": pages})
+    warden.crawl()
+    site.hits.clear()
+    assert (warden.crawl(), len(site.hits)) == ([], 1)
+    rolling.total += 120
+    [event] = warden.crawl()
+    assert (added([event]), len(site.hits)) == (list(range(380, 260, -1)), 1 + 4)
+    assert "warnings" not in event
+
+
+def test_a_gap_is_a_warning_and_a_failed_page_loses_nothing(each_warden, site):
+    rolling = Rolling(site, 500)
+    each_warden.write({"url": site.url("/?page={page}"), "items": NEWS, "pages": 2})
+    each_warden.crawl()
+    rolling.total, rolling.broken_page = 570, 2
+    assert each_warden.crawl(status=3) == []
+    assert each_warden.target().detail == "page 2: HTTP 500 Internal Server Error"
+    rolling.broken_page = None
+    assert len(added(each_warden.crawl())) == 70
+    rolling.total += 120
+    [event] = each_warden.crawl()
+    assert "some may have been missed" in event["warnings"][0]
+
+
+def test_a_new_key_on_a_paged_list_brings_no_old_entries(warden, site):
+    rolling = Rolling(site, 200)
+    job = {"url": site.url("/?page={page}"), "pages": True}
+    warden.write(job | {"items": NEWS})
+    warden.crawl()
+    warden.crawl()
+    warden.write(job | {"items": NEWS | {"key": "note"}})
+    for total in (201, 202):
+        rolling.total = total
+        assert added(warden.crawl()) == [total]
+
+
+def test_all_pages_see_changes_and_removals_further_down(warden, site):
+    warden.write({"url": site.url("/?page={page}"), "items": QUOTES, "pages": {"all": True}})
+    site["/?page=1"] = quotes(A=1)
+    [[event]] = warden.replay(site, quotes(B=2, C=3), quotes(B=5), path="/?page=2")
+    assert (len(event["items"]["changed"]), event["items"]["removed"]) == (1, [{"code": "C", "price": 3}])
+
+
+def test_rows_have_their_own_levels_and_events_and_disturb_no_other(each_warden, site):
+    prices = {"000001": 12, "A&B 茅台": 50, "CCC": 7}
+    site["/"] = lambda hit: quotes(**{(code := parse_qs(urlsplit(hit.path).query)["s"][0]): prices[code]})
+    table = each_warden.folder / "list.csv"
+    when = {"field": "price", "below": "{level}"}
+    each_warden.write(
+        {"name": "q", "url": site.url("/?s={symbol}"), "for_each": "list.csv", "items": QUOTES, "when": when}
+    )
+
+    table.write_bytes('symbol;level\r\n="000001";10\r\nA&B 茅台;40\r\n'.encode("gbk"))
+    each_warden.crawl()
+    table.write_bytes("symbol,level\nCCC,5\n000001,11\n".encode("utf-8-sig"))
+    prices["000001"] = 10.5
+    [event] = each_warden.crawl()
+
+    assert (event["target"], event["url"], event["items"]["changed"][0]["old"]) == (
+        "000001",
+        site.url("/?s=000001"),
+        12,
+    )
+    states = {job["target"]: job["state"] for job in each_warden.cli("status", "--json").json["jobs"]}
+    assert states == {"000001": "ok", "A&B 茅台": "removed", "CCC": "ok"}
+    assert "pick a row with --target" in each_warden.cli("history", "q", status=2).stderr
+    assert len(each_warden.cli("history", "q", "--target", "000001", "--json").json["events"]) == 1
+
+
+def test_rows_share_one_login_and_may_fill_a_selector(warden, site):
+    site["/login"] = Page("ok", headers={"Set-Cookie": "in=1"})
+    job = {"url": site.url(), "select": '[data-code="{code}"]', "fetcher": {"before": site.url("/login")}}
+    warden.write(job | {"for_each": {"code": ["A", "B", "C"]}})
+    pages = (f'<p data-code="A">1</p><p data-code="B">{b}</p><p data-code="C">3</p>' for b in (2, 9))
+    [[event]] = warden.replay(site, *pages)
+    assert (event["target"], event["added"], len(site.hits_on("/login"))) == ("B", ["9"], 1)
+
+
+@pytest.mark.parametrize(
+    ("job", "message"),
+    [
+        ({"when": {"field": "price", "above": 1}}, "when: this works on entries"),
+        ({"items": QUOTES, "when": {"field": "prise", "above": 1}}, "did you mean 'price'?"),
+        ({"items": QUOTES, "when": {"field": "price", "above": "{level}"}}, "unknown for_each column 'level'"),
+        ({"items": QUOTES, "pages": 3}, "put {page} in the URL or body"),
+        ({"items": QUOTES, "follow": True}, "need a field named `link`"),
+        ({"items": "auto", "crawl": True}, "either a site"),
+        ({"url": "https://example.com/{symbl}", "for_each": {"symbol": "A"}}, "did you mean 'symbol'?"),
+        ({"url": "https://example.com/{s}", "for_each": [{"s": "A", "n": 1}, {"s": "A", "n": 2}]}, "row 2 repeats 'A'"),
+    ],
+)
+def test_keys_that_do_not_fit_together(warden, job, message):
+    warden.write({"url": "https://example.com/"} | job)
+    assert message in warden.cli("validate", "watch.json", status=2).stderr
