@@ -13,6 +13,14 @@ class StoreError(PagewardenError):
     """The store cannot be opened, read or written."""
 
 
+class AwayError(StoreError):
+    """Its server does not answer, which may pass."""
+
+
+class QueueError(AwayError):
+    """Redis cannot be used. To a check that is the same as a store that is away."""
+
+
 class CheckError(PagewardenError):
     """One check cannot be completed. The other jobs go on."""
 
@@ -36,3 +44,7 @@ class FetchError(CheckError):
 
 class RefusedError(FetchError):
     """robots.txt or the address policy forbids the request, so trying again cannot help."""
+
+
+class SetAsideError(RefusedError):
+    """The check keeps killing the process that runs it."""

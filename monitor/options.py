@@ -26,6 +26,8 @@ def _default_store() -> str:
 class Options(Model):
     store: str = Field(default_factory=_default_store)
     allow_networks: Annotated[tuple[Network, ...], BeforeValidator(_split)] = ()
+    redis_url: str = ""
+    min_interval: Duration = 30  # the floor under a service's intervals
     drain_seconds: Duration = 30
     lease_seconds: Duration = Field(default=60, gt=0)
     retry_seconds: Duration = Field(default=0.5, gt=0)  # the first pause after a failed delivery

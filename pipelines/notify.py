@@ -16,7 +16,7 @@ class NotifyPipeline(Component):
         visit.end()
         check = visit.check
         new_events = check.commit.events if check.commit else ()
-        if not self.run.order.preview:
+        if self.run.delivers:
             self.run.drainer.wake(delivery.destination for new in new_events for delivery in new.deliveries)
         result = self.run.finish(check)
         self.count(f"checks/{result.outcome}")

@@ -23,6 +23,8 @@ class RecordPipeline(Stage):
         self._story_lock = asyncio.Lock()
 
     async def advance(self, check: Check) -> None:
+        if check.store_failed:
+            return
         commit = plan_commit(check, time.time())
         stories = await asyncio.to_thread(stories_in, commit, check.watch.job.entities) if check.extras else {}
         # One at a time, so that two jobs that find the same story together don't both take it for the original.
@@ -34,6 +36,7 @@ class RecordPipeline(Stage):
             check.commit = commit
         else:
             await self._after_losing(check, commit)
+        check.is_recorded = True
 
     async def _after_losing(self, check: Check, commit: Commit) -> None:
         """Another run has stored a check of this page since ours began, and either reply may be the newer."""
@@ -44,6 +47,6 @@ class RecordPipeline(Stage):
             if not commit.check.outcome.is_failure:
                 check.verdict = Verdict(Reason.SAME, "another run has just stored this version")
         elif check.races_lost < _MAX_RACES_LOST:
-            self.start_over(Check(check.watch, winner, check.started, check.races_lost + 1))
+            self.start_over(check.again(after=winner))
         else:
             raise CheckError("other runs kept storing newer checks of this page first")

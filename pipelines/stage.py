@@ -46,8 +46,8 @@ class Stage(Component, ABC):
         except CheckError as error:
             check.fail(error)
         except StoreError as error:
-            self.run.break_down(str(error))
-            check.fail(CheckError(f"nothing was stored: {error}"))
+            self.run.store_failed(str(error))
+            check.abandon(error)
         except Exception as error:
             logger.exception("%s: unexpected error", check.watch.id)
             check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))

@@ -9,7 +9,7 @@ from monitor.config.watch import Watch
 from monitor.detect.presentation import summarize
 from monitor.detect.records import EntryChanges
 from monitor.detect.verdict import Reason, Verdict
-from monitor.errors import CheckError, FetchError, RefusedError
+from monitor.errors import CheckError, FetchError, RefusedError, StoreError
 from monitor.extract.cleaning import Cleaned
 from monitor.extract.content import Entry, Reply
 from monitor.extract.plain_text import one_line
@@ -26,6 +26,8 @@ class Check:
     started: float = field(default_factory=time.time)
     races_lost: int = 0
     confirming: bool = False  # this is the second look at a change
+    round: int = 0
+    shortest_interval: float | None = None  # a service's floor
 
     reply: Reply | None = None
     validators: Validators | None = None
@@ -35,6 +37,8 @@ class Check:
     verdict: Verdict | None = None
     error: CheckError | None = None
     commit: Commit | None = None  # once it is stored
+    store_failed: bool = False  # so nothing can be said about the page
+    is_recorded: bool = False  # by this run, or by another that saw the same
 
     # For lists and sites:
     complete: bool = True  # all of it was read, so what is missing was removed
@@ -42,9 +46,10 @@ class Check:
     recall: Recall | None = None
     changes: EntryChanges | None = None
 
-    def again(self, *, confirming: bool = False) -> "Check":
-        """The same check, from its start."""
-        return Check(self.watch, self.target, self.started, self.races_lost, confirming or self.confirming)
+    def again(self, *, confirming: bool = False, after: Target | None = None) -> "Check":
+        """The same check, from its start. `after` is what another run has stored meanwhile."""
+        lost, confirms = self.races_lost + bool(after), confirming or (self.confirming and not after)
+        return Check(self.watch, after or self.target, self.started, lost, confirms, self.round, self.shortest_interval)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
@@ -77,6 +82,10 @@ class Check:
         reason = Reason.REFUSED if isinstance(error, RefusedError) else Reason.ERROR
         self.verdict = Verdict(reason, shorten(one_line(redact(str(error))), 500))
         self.retry_after = error.retry_after if isinstance(error, FetchError) else 0
+
+    def abandon(self, error: StoreError) -> None:
+        self.fail(CheckError(f"nothing was stored: {error}"))
+        self.store_failed = True
 
     def all_warnings(self) -> tuple[str, ...]:
         """What cleaning had to say still holds when the same reply comes again."""

@@ -34,6 +34,7 @@ def plan_commit(check: Check, now: float) -> Commit:
         outcome=verdict.reason,
         detail=verdict.detail,
         checked_at=at,
+        round=max(target.round, check.round),
         due=next_due(check, failed=verdict.reason.is_failure),
         activity=after_check(target.activity, verdict.reason, events, at, watch.job.timezone),
         versions=target.versions + bool(version),

@@ -77,6 +77,9 @@ class OwnFunction(Model):
     def name(self) -> str:
         return f"{self.module}.{self.function}"
 
+    def revision(self) -> str:
+        return self._function.revision
+
     def call(self, argument: object) -> object:
         """Raises ExtractError for whatever the function raises."""
         try:
@@ -95,9 +98,6 @@ class Custom(OwnFunction, Processor):
     """Call `function(text, **options)` from `module`. It returns the new text."""
 
     function: Name = "process"
-
-    def revision(self) -> str:
-        return self._function.revision
 
     def apply(self, document: Document, warnings: list[str]) -> Document:
         text = self.call("\n".join(document.sources()))

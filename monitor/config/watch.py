@@ -35,6 +35,7 @@ class Watch:
     row: Mapping[str, str] = field(default_factory=dict)
     page: str | None = None  # the URL of a crawled site's page
     urgency: int = 0  # added to the job's priority
+    broken: str = ""  # why this node cannot run it
 
     def for_page(self, key: str, url: str, urgency: int = 0) -> "Watch":
         return replace(self, target=self._page_name(key), page=url, urgency=urgency)
@@ -74,7 +75,9 @@ class Watch:
 
     @cached_property
     def revision(self) -> str:
-        return fingerprint(self.definition, self.origin.allow_networks, self.row if self.target else self.job.for_each)
+        job, prepare = self.job, self.job.fetcher.prepare
+        from_files = [self.rules, job.fetcher.cookies_file, prepare and prepare.revision(), self.row or job.for_each]
+        return fingerprint(self.definition, self.origin.allow_networks, from_files)
 
     @cached_property
     def request(self) -> str:

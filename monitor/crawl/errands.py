@@ -72,14 +72,15 @@ class Errands:
         self._running: set[asyncio.Task[object]] = set()
         self._outputs: asyncio.Queue[Output | None] = asyncio.Queue()
 
-    def __len__(self) -> int:
-        return len(self._running)
-
     def begin(self, script: Callable[[Errand], Coroutine[Any, Any, object]]) -> None:
         errand = Errand(self._outputs.put_nowait)
         task = asyncio.create_task(script(errand))
         self._running.add(task)
         task.add_done_callback(lambda _: self._ended(task, errand))
+
+    def keep_open_for(self, work: Coroutine[Any, Any, None]) -> None:
+        """For what begins errands: until it ends, there may be more."""
+        self.begin(lambda _: work)
 
     async def outputs(self) -> AsyncIterator[Output]:
         """Until every errand has ended."""

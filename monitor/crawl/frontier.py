@@ -1,31 +1,33 @@
-"""The pages of a site that are still to be fetched."""
+"""The pages of a site that are still to be fetched, and what became of the others."""
 
-import heapq
+import json
 from collections.abc import Collection, Iterable
-from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from w3lib.url import canonicalize_url
 
-from monitor.cluster.bloom import BloomFilter
+from monitor.checks.site_changes import SitePage
+from monitor.cluster.shelves import Offer, Shelf
 from monitor.config.reach import Crawl
 from monitor.extract import patterns
 from monitor.extract.links import canonical_link
-from monitor.hashing import digest
+from monitor.secrets import redact, redact_page, without_credentials
 
 _NOT_PAGES = (
     *(".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".ico", ".css", ".js", ".woff", ".woff2", ".ttf"),
     *(".mp3", ".mp4", ".avi", ".mov", ".webm", ".zip", ".rar", ".7z", ".exe", ".dmg", ".apk", ".iso"),
 )
+_AFTER_ALL_URGENT = 101  # more than any depth
 
 
 class Link(NamedTuple):
-    is_ordinary: bool  # False sorts first
-    depth: int
-    order: int
     url: str
-    title: str
+    title: str = ""
+    depth: int = 0
+    is_urgent: bool = False
+    is_start: bool = False
 
 
 def page_key(url: str) -> str:
@@ -34,42 +36,65 @@ def page_key(url: str) -> str:
 
 
 class Frontier:
-    def __init__(self, crawl: Crawl, known: Collection[str]) -> None:
+    """Calls block."""
+
+    def __init__(self, crawl: Crawl, shelf: Shelf, home: str, known: Collection[str]) -> None:
         """`known` holds the keys of the pages that are being watched."""
-        self.overflowed = False
-        self._crawl = crawl
+        self._crawl, self._shelf, self._known = crawl, shelf, known
         self._keywords = [keyword.casefold() for keyword in crawl.priority_keywords]
-        self._known = known
-        self._hosts: set[str] = set()
-        self._met: set[str] = set()
-        self._bloom = BloomFilter(crawl.bloom_capacity) if crawl.dedupe == "bloom" else None
-        self._waiting: list[Link] = []
-        self._order = count()
+        self._start = Link(redact_page(without_credentials(home)), is_start=True)  # a token stays out of the shelf
+        self._home_key = page_key(self._start.url)
+        self._hosts = {_host(home), shelf.notes().get("host")}
+        self._visited = len(shelf.outcomes())
 
-    def __bool__(self) -> bool:
-        return bool(self._waiting)
-
-    def belongs(self, url: str) -> None:
-        """Take the host of `url` as the site's."""
-        self._hosts.add(_host(url))
-
-    def start_at(self, url: str) -> None:
+    def start_at_home(self) -> None:
         """Whatever `include` and `exclude` say."""
-        self._is_new(page_key(url))
-        heapq.heappush(self._waiting, Link(False, 0, next(self._order), url, ""))
+        self._shelf.add([Offer(self._home_key, json.dumps(self._start), 0, exact=True)], self._crawl.max_pages + 1)
+
+    def moved_to(self, url: str) -> None:
+        """The start page has redirected, so that host is the site's too."""
+        self._hosts.add(_host(url))
+        self._shelf.note("host", _host(url))
 
     def offer(self, links: Iterable[tuple[str, str]], depth: int) -> None:
-        for address, title in links:
-            url = canonical_link(address, address)
-            if url and self._is_in_scope(url) and self._is_new(page_key(url)):
-                words = f"{title} {unquote(url)}".casefold()
-                is_urgent = any(keyword in words for keyword in self._keywords)
-                heapq.heappush(self._waiting, Link(not is_urgent, depth, next(self._order), url, title))
-        if len(self._waiting) > 2 * self._crawl.max_pages + 1000:  # the rest would never have their turn
-            self._waiting, self.overflowed = heapq.nsmallest(self._crawl.max_pages, self._waiting), True
+        canonical = ((canonical_link(address, address), title) for address, title in links)
+        offers = [self._offer(url, title, depth) for url, title in canonical if url and self._is_in_scope(url)]
+        if self._shelf.add(offers, self._crawl.max_pages + 1):  # the rest would never have their turn
+            self._stopped_at_limit()
 
-    def pop(self) -> Link:
-        return heapq.heappop(self._waiting)
+    def next(self) -> Link | None:
+        link = self._shelf.first()
+        if link is not None and self._visited >= self._crawl.max_pages:
+            self._stopped_at_limit()
+            return None
+        return None if link is None else Link(*json.loads(link))
+
+    def finish(self, link: Link, page: SitePage | None) -> None:
+        """`page` is None for one that isn't watched."""
+        self._visited = self._shelf.finish(json.dumps(link), json.dumps(page and [self._visited, *page]))
+
+    def incomplete(self, why: str) -> None:
+        self._shelf.note("incomplete", redact(why))
+
+    def close(self) -> tuple[dict[str, SitePage], str | None]:
+        """The pages by key, in the order visited; and why the crawl is incomplete, if it is."""
+        pages = [
+            SitePage(*page)
+            for _, *page in sorted(filter(None, map(json.loads, self._shelf.outcomes())), key=itemgetter(0))
+        ]
+        why = self._shelf.notes().get("incomplete")
+        self._shelf.clear()
+        return {page_key(page.url): page for page in pages}, why
+
+    def _stopped_at_limit(self) -> None:
+        self.incomplete(f"it stopped at max_pages ({self._crawl.max_pages:,})")
+
+    def _offer(self, url: str, title: str, depth: int) -> Offer:
+        """A Bloom filter may take a new key for known, so a watched page is never left to it."""
+        words, key = f"{title} {unquote(url)}".casefold(), page_key(url)
+        link = Link(url, title, depth, any(keyword in words for keyword in self._keywords))
+        rank = depth + (0 if link.is_urgent else _AFTER_ALL_URGENT)
+        return Offer(key, json.dumps(link), rank, exact=key in self._known or key == self._home_key)
 
     def _is_in_scope(self, url: str) -> bool:
         crawl = self._crawl
@@ -79,14 +104,6 @@ class Frontier:
             return any(patterns.contains(pattern, url) for pattern in crawl.include)
         return not urlsplit(url).path.lower().endswith(_NOT_PAGES)
 
-    def _is_new(self, key: str) -> bool:
-        """A Bloom filter may take a new key for known, so a watched page is never left to it."""
-        if self._bloom is not None and key not in self._known:
-            return self._bloom.add(key)
-        fingerprint, size = digest(key.encode()), len(self._met)
-        self._met.add(fingerprint)
-        return len(self._met) > size
-
 
 def _host(url: str) -> str:
-    return urlsplit(url).netloc.removeprefix("www.")
+    return urlsplit(url).netloc.rpartition("@")[2].lower().removeprefix("www.")

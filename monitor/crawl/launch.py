@@ -1,39 +1,46 @@
 """Running the watch spider in this process."""
 
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
 from scrapy.settings import Settings
 
+from monitor.checks.file_run import FileRun, Order
 from monitor.checks.report import Report
-from monitor.checks.run import Order, Run
+from monitor.checks.run import Run
 from monitor.config.mistakes import Mistake
-from monitor.errors import StoreError, UsageError
+from monitor.errors import AwayError, StoreError, UsageError
 from monitor.options import Options
 from monitor.secrets import RedactingFilter
+from monitor.service.runs import Duty, RoundRun, WorkerRun
 from monitor.wording import unknown
 
 logger = logging.getLogger(__name__)
 
+_AWAY_SECONDS = 3
 _ARGUMENTS = ("jobs", "due", "only", "adopt")
 _SWITCH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False, "": False}
 
 
 def run_order(order: Order, overrides: Mapping[str, object]) -> Report:
     """For the command line, which works from any directory and does its own printing."""
-    settings = Settings()
-    settings.setmodule("monitor.settings", priority="project")
-    settings.setdict({"LOG_INSTALL_ROOT_HANDLER": False, **overrides}, priority="cmdline")
-    return crawl_to_end(AsyncCrawlerProcess(settings), order)
+    return crawl_to_end(_process({"LOG_INSTALL_ROOT_HANDLER": False, **overrides}), order)
 
 
-def crawl_to_end(process: CrawlerProcessBase, order: Order | Mapping[str, str]) -> Report:
-    """`order` may also be the `-a` arguments."""
+def run_worker(duty: Duty, overrides: Mapping[str, object]) -> Report:
+    """Until it is stopped by a signal."""
+    return crawl_to_end(_process(overrides), duty)
+
+
+def crawl_to_end(process: CrawlerProcessBase, task: Order | Duty | Mapping[str, str]) -> Report:
+    """`task` may also be the `-a` arguments."""
     crawler = process.create_crawler("watch")
     _tidy_logging(process.settings)
     try:
-        run = Run(order if isinstance(order, Order) else order_from(order), Options.read(crawler.settings))
+        run = begin_run(task if isinstance(task, Order | Duty) else order_from(task), crawler.settings)
     except UsageError as error:
         logger.error("%s", error)
         return Report(mistakes=[Mistake("", None, "", str(error))])
@@ -45,6 +52,16 @@ def crawl_to_end(process: CrawlerProcessBase, order: Order | Mapping[str, str]) 
     if not run.closed:
         run.break_down("the crawl stopped before its end")
     return run.report
+
+
+def begin_run(task: Order | Duty, settings: Settings) -> Run:
+    """With Redis, this also puts the cluster's scheduler in `settings`. Raises StoreError or UsageError."""
+    options = Options.read(settings)
+    if isinstance(task, Duty):
+        return _patiently(lambda: _joined(partial(WorkerRun, task), options, settings))
+    if options.redis_url and not task.preview:
+        return _joined(partial(RoundRun, task), options, settings)
+    return FileRun(task, options)
 
 
 def order_from(arguments: Mapping[str, str]) -> Order:
@@ -63,6 +80,35 @@ def redact_logs() -> None:
     for handler in logging.root.handlers:
         if not any(isinstance(each, RedactingFilter) for each in handler.filters):
             handler.addFilter(RedactingFilter())
+
+
+def _process(overrides: Mapping[str, object]) -> AsyncCrawlerProcess:
+    settings = Settings()
+    settings.setmodule("monitor.settings", priority="project")
+    settings.setdict(dict(overrides), priority="cmdline")
+    return AsyncCrawlerProcess(settings)
+
+
+def _joined(make_run: Callable[[Options], Run], options: Options, settings: Settings) -> Run:
+    if not options.redis_url:
+        return make_run(options)
+    from monitor.cluster.connection import connect
+
+    server = connect(options.redis_url)
+    run = make_run(options)
+    run.redis = server
+    settings.set("SCHEDULER", "monitor.crawl.cluster_scheduler.ClusterScheduler", priority="cmdline")
+    return run
+
+
+def _patiently(begin: Callable[[], Run]) -> Run:
+    """A node may start before its Redis or MongoDB does."""
+    while True:
+        try:
+            return begin()
+        except AwayError as error:
+            logger.error("Waiting, because %s", error)
+            time.sleep(_AWAY_SECONDS)
 
 
 def _switch(arguments: Mapping[str, str], name: str) -> bool:

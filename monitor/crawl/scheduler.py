@@ -8,6 +8,7 @@ from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.utils.httpobj import urlparse_cached
+from twisted.internet.defer import Deferred
 
 from monitor.crawl.context import fetch_of
 from monitor.crawl.host_queue import HostQueue
@@ -19,8 +20,10 @@ _WAKE_UP = Request("data:,")
 class HostScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._queue: HostQueue[Request] = HostQueue(crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"))
+        self.per_host = crawler.settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
+        self._queue: HostQueue[Request] = HostQueue(self.per_host)
         self._alarm: asyncio.TimerHandle | None = None
+        self._is_closed = False
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -35,7 +38,7 @@ class HostScheduler(BaseScheduler):
             # A Crawl-delay asks for one request at a time, but robots.txt itself needs no such gap after it.
             delay = fetch.fetcher.delay or min(fetch.crawl_delay, 0.001)
             self._queue.push(
-                request, _host(request), priority=request.priority, delay=delay, not_before=fetch.not_before
+                request, host_of(request), priority=request.priority, delay=delay, not_before=fetch.not_before
             )
         return True
 
@@ -47,10 +50,16 @@ class HostScheduler(BaseScheduler):
 
     def release(self, request: Request, pause: float | None) -> None:
         """The request has left the downloader; see `HostQueue.release`."""
-        self._queue.release(_host(request), time.monotonic(), pause)
+        self._queue.release(host_of(request), time.monotonic(), pause)
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str) -> Deferred[None] | None:
+        self._is_closed = True
         self._cancel_alarm()
+        return None
+
+    def wake_engine(self) -> None:
+        if not self._is_closed:
+            self._crawler.engine.crawl(_WAKE_UP)
 
     def _cancel_alarm(self) -> None:
         if self._alarm:
@@ -64,8 +73,8 @@ class HostScheduler(BaseScheduler):
 
     def _ring(self) -> None:
         self._alarm = None
-        self._crawler.engine.crawl(_WAKE_UP)
+        self.wake_engine()
 
 
-def _host(request: Request) -> str:
+def host_of(request: Request) -> str:
     return urlparse_cached(request).hostname or ""

@@ -70,7 +70,8 @@ class Visitor:
         """Returns the check as it ended, which is another one if it had to start over."""
         visit, pause = Visit(check), 0.0
         while True:
-            await self._fetch_or_fail(errand, visit, pause)
+            if visit.check.verdict is None:
+                await self._fetch_or_fail(errand, visit, pause)
             errand.put_out({"visit": visit})
             if (again := await visit.ended) is None:
                 return visit.check
@@ -89,8 +90,8 @@ class Visitor:
         except CheckError as error:
             check.fail(error)
         except StoreError as error:
-            self._run.break_down(str(error))
-            check.fail(CheckError(str(error)))
+            self._run.store_failed(str(error))
+            check.abandon(error)
         except Exception as error:
             logger.exception("%s: unexpected error", check.watch.id)
             check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))

@@ -12,6 +12,7 @@ from monitor.store.history import History
 from monitor.store.jobs import Jobs
 from monitor.store.leases import Leases
 from monitor.store.migrations import migrate
+from monitor.store.nodes import Nodes
 from monitor.store.outbox import Outbox
 from monitor.store.paces import Paces
 from monitor.store.sqlite import IN_MEMORY, SqliteBackend
@@ -37,6 +38,7 @@ class Store:
         self.outbox = Outbox(backend)
         self.paces = Paces(backend)
         self.leases = Leases(backend)
+        self.nodes = Nodes(backend)
         self.cache = Cache(backend)
 
     def close(self) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
+from uuid import uuid4
 
 from monitor.hashing import fingerprint
 from monitor.store import codec
@@ -13,6 +14,7 @@ from monitor.store.tables import Backend, Put, Row, Update, Where, Write
 class Group:
     name: str
     origins: tuple[str, ...]  # the file and its accepted copies, the latest last
+    revision: str = field(default_factory=lambda: uuid4().hex)  # another with each save, for nodes to notice
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,9 @@ class Jobs:
         rows = self._backend.find("groups", [("id", "=", name)])
         return codec.load(Group, rows[0]["data"]) if rows else None
 
+    def groups(self) -> list[Group]:
+        return [codec.load(Group, row["data"]) for row in self._backend.find("groups")]
+
     def stamps(self, group: str) -> dict[str, JobStamp]:
         """Enough of each current job to tell whether a file has changed it."""
         where: Where = [("group", "=", group), ("removed", "=", 0)]
@@ -55,10 +60,10 @@ class Jobs:
         return [_from_row(row) for row in self._backend.find("jobs", where, order=["group", "job"])]
 
     def save(self, group: Group, changed: Iterable[StoredJob], removed: Iterable[str]) -> None:
-        writes: list[Write] = [Put("groups", {"id": group.name, "data": codec.dump(group)})]
-        writes += (Put("jobs", _to_row(job)) for job in changed)
+        writes: list[Write] = [Put("jobs", _to_row(job)) for job in changed]
         writes += (Update("jobs", [("id", "=", fingerprint(group.name, job))], {"removed": 1}) for job in removed)
-        self._backend.apply(writes)
+        # The group goes last, so that a node which sees its revision also sees its jobs.
+        self._backend.apply([*writes, Put("groups", {"id": group.name, "data": codec.dump(group)})])
 
 
 def _to_row(job: StoredJob) -> Row:

@@ -6,7 +6,9 @@ from monitor.store.tables import Backend, Table
 _FORMAT_1 = (
     Table("groups", {"data": str}),
     Table("jobs", {"group": str, "job": str, "revision": str, "url": str, "removed": int, "data": str}, [["group"]]),
-    Table("targets", {"group": str, "job": str, "version": int, "due": float, "data": str}, [["group", "job"]]),
+    Table(
+        "targets", {"group": str, "job": str, "version": int, "due": float, "data": str}, [["group", "job"], ["due"]]
+    ),
     Table("blobs", {"target": str, "version": int, "blob": str, "data": bytes}, [["target"]]),
     Table("checks", {"target": str, "version": int, "data": str}, [["target"]]),
     Table(
@@ -45,6 +47,7 @@ _FORMAT_1 = (
     ),
     Table("paces", {"data": str}),
     Table("days", {"target": str, "day": str, "version": int, "data": str}, [["target", "day"]]),
+    Table("nodes", {"at": float, "data": str}),
     Table("leases", {"owner": str, "until": float}),
     Table("cache", {"expires": float, "data": bytes}),
 )

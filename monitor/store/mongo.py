@@ -12,9 +12,9 @@ from uuid import uuid4
 
 import gridfs
 from pymongo import MongoClient, ReplaceOne, UpdateOne, WriteConcern
-from pymongo.errors import BulkWriteError, DuplicateKeyError, PyMongoError
+from pymongo.errors import BulkWriteError, ConnectionFailure, DuplicateKeyError, PyMongoError
 
-from monitor.errors import StoreError
+from monitor.errors import AwayError, StoreError
 from monitor.secrets import without_credentials
 from monitor.store import mongo_writes
 from monitor.store.mongo_writes import Operation, field, to_document, to_filter, to_operation, to_row
@@ -169,7 +169,8 @@ class MongoBackend:
             yield
         except (PyMongoError, ValueError) as error:
             cause = str(error).partition(", Timeout:")[0].partition(" (configured timeouts")[0][:300]
-            raise StoreError(f"the store {self._address} cannot be used: {cause}") from error
+            kind = AwayError if isinstance(error, ConnectionFailure) else StoreError
+            raise kind(f"the store {self._address} cannot be used: {cause}") from error
 
 
 def _only_duplicates(error: BulkWriteError) -> None:

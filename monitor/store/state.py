@@ -78,6 +78,7 @@ class Target:
     checked_at: float = 0
     changed_at: float = 0
     due: float = 0
+    round: int = 0  # the last round of one-shot runs on a cluster that checked it
     failures: int = 0  # in a row
     failure_reported: bool = False
     activity: Activity = Activity()

@@ -23,6 +23,15 @@ class Targets:
         rows = (row for chunk in in_chunks(keys) for row in self._backend.find("targets", [("id", "in", chunk)]))
         return {row["id"]: codec.load(Target, row["data"]) for row in rows}
 
+    def versions(self, keys: Sequence[str]) -> dict[str, int]:
+        return {
+            key: version for chunk in in_chunks(keys) for key, version in self._versions([("id", "in", chunk)]).items()
+        }
+
+    def due(self, groups: Sequence[str], now: float) -> dict[str, int]:
+        """The version by the key, the longest overdue first."""
+        return self._versions([("due", "<=", now), ("group", "in", groups)], ["due"])
+
     def find(self, group: str | None = None, job: str | None = None) -> list[Target]:
         where: Where = [(name, "=", value) for name, value in (("group", group), ("job", job)) if value is not None]
         targets = (codec.load(Target, row["data"]) for row in self._backend.find("targets", where))
@@ -46,6 +55,10 @@ class Targets:
     def commit(self, commits: Sequence[Commit]) -> list[bool]:
         """Store each commit whose target nobody else has advanced, and return which those were."""
         return self._backend.commit([self._transaction(commit) for commit in commits])
+
+    def _versions(self, where: Where, order: Sequence[str] = ()) -> dict[str, int]:
+        rows = self._backend.find("targets", where, order=order, columns=["id", "version"])
+        return {row["id"]: row["version"] for row in rows}
 
     def _transaction(self, commit: Commit) -> Transaction:
         target = commit.target

@@ -4,8 +4,6 @@ import gzip
 
 import pytest
 
-from monitor.config.reach import Crawl
-from monitor.crawl.frontier import Frontier
 from tests.support.site import Page, with_etag
 from tests.support.waiting import wait_until
 
@@ -122,13 +120,3 @@ def test_a_kill_after_a_page_is_stored_loses_no_change(each_warden, site):
     crawl.kill()
     site["/b"] = page("B")
     assert [told(site, event) for event in each_warden.crawl()] == [[("text", "/a", "Fee 19", "Fee 18")]]
-
-
-def test_a_full_bloom_filter_never_hides_a_watched_page():
-    urls = [f"https://example.com/{n}" for n in range(500)]
-    frontier = Frontier(Crawl(dedupe="bloom", bloom_capacity=1, max_pages=1000), known=urls[-50:])
-    frontier.belongs(urls[0])
-    frontier.offer(((url, "") for url in urls), 1)
-    offered = [frontier.pop().url for _ in iter(lambda: bool(frontier), False)]
-    assert len(offered) < 100
-    assert offered[-50:] == urls[-50:]

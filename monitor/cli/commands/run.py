@@ -24,7 +24,7 @@ def run(
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every request.")] = False,
 ) -> None:
     """Check every active job once, deliver the alerts, and exit."""
-    from monitor.checks.run import Order
+    from monitor.checks.file_run import Order
     from monitor.crawl.launch import run_order
 
     settings = show_logs(verbose)

@@ -64,7 +64,7 @@ def _only_job(file: str) -> str:
 
 
 def _preview(file: str, job: str, target: str) -> list[Check]:
-    from monitor.checks.run import Order
+    from monitor.checks.file_run import Order
     from monitor.crawl.launch import run_order
 
     checks: list[Check] = []

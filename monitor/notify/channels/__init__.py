@@ -94,7 +94,9 @@ class Channel(Plugin):
         if self.digest and type(self).send_digest is Channel.send_digest:
             raise mistakes([(("digest",), f"a {self.type} channel takes events one by one, so it has no digest")])
         if self.needs and find_spec(self.needs[0]) is None:
-            raise mistakes([(("type",), f"this channel needs: pip install 'pagewarden[{self.needs[1]}]'")])
+            raise mistakes(
+                [(("type",), f"this channel needs an extra; in the checkout: pip install '.[{self.needs[1]}]'")]
+            )
         return self
 
 

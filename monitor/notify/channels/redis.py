@@ -25,7 +25,6 @@ class RedisStream(Channel):
     """Add each event to a Redis stream."""
 
     address: ClassVar[tuple[str, ...]] = ("url", "stream")
-    needs: ClassVar[tuple[str, str] | None] = ("redis", "redis")
 
     url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
     stream: Name = "pagewarden:events"

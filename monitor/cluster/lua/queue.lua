@@ -1,0 +1,159 @@
+-- work               hash    key -> the work, as JSON
+-- lane:GROUP:LANE    zset    the keys that wait in a lane, best first
+-- ready:GROUP        zset    the lanes that have room, by their best key
+-- suspects:GROUP     zset    the keys that have seen deaths
+-- claims, later      zsets   keys by when their lease or pause ends
+-- owners, deaths, busy, outstanding   hashes
+
+local function work_of(key)
+  return cjson.decode(redis.call('HGET', P .. 'work', key))
+end
+
+local function lane_of(work)
+  return work.group .. ':' .. work.lane
+end
+
+local function review(work)
+  local lane = lane_of(work)
+  local head = redis.call('ZRANGE', P .. 'lane:' .. lane, 0, 0, 'WITHSCORES')
+  local busy = tonumber(redis.call('HGET', P .. 'busy', lane) or 0)
+  if head[1] and busy < work_of(head[1]).width then
+    redis.call('ZADD', P .. 'ready:' .. work.group, head[2], lane)
+  else
+    redis.call('ZREM', P .. 'ready:' .. work.group, lane)
+  end
+end
+
+local function deaths_of(key)
+  return tonumber(redis.call('HGET', P .. 'deaths', key) or 0)
+end
+
+local function enqueue(work, suspect_deaths)
+  local rank = redis.call('INCR', P .. 'order') - work.priority * 1e12
+  if deaths_of(work.key) >= suspect_deaths then
+    redis.call('ZADD', P .. 'suspects:' .. work.group, rank, work.key)
+  else
+    redis.call('ZADD', P .. 'lane:' .. lane_of(work), rank, work.key)
+    review(work)
+  end
+end
+
+local function unclaim(key)
+  local work = work_of(key)
+  redis.call('ZREM', P .. 'claims', key)
+  redis.call('HDEL', P .. 'owners', key)
+  if redis.call('HINCRBY', P .. 'busy', lane_of(work), -1) <= 0 then
+    redis.call('HDEL', P .. 'busy', lane_of(work))
+  end
+  review(work)
+  return work
+end
+
+local function each_owned(a, act)
+  for _, key in ipairs(a.keys) do
+    if redis.call('HGET', P .. 'owners', key) == a.owner then act(key) end
+  end
+end
+
+local function take_back(suspect_deaths)
+  for _, key in ipairs(redis.call('ZRANGEBYSCORE', P .. 'claims', '-inf', now, 'LIMIT', 0, 1000)) do
+    redis.call('HINCRBY', P .. 'deaths', key, 1)
+    enqueue(unclaim(key), suspect_deaths)
+  end
+  for _, key in ipairs(redis.call('ZRANGEBYSCORE', P .. 'later', '-inf', now, 'LIMIT', 0, 1000)) do
+    redis.call('ZREM', P .. 'later', key)
+    enqueue(work_of(key), suspect_deaths)
+  end
+end
+
+-- The best member of the zsets NAME .. GROUP, and the zset that it is in.
+local function best_of(name, groups)
+  local best, rank, source
+  for _, group in ipairs(groups) do
+    local head = redis.call('ZRANGE', P .. name .. group, 0, 0, 'WITHSCORES')
+    if head[1] and (not best or tonumber(head[2]) < rank) then
+      best, rank, source = head[1], tonumber(head[2]), P .. name .. group
+    end
+  end
+  return best, source
+end
+
+function commands.push(a)
+  for _, work in ipairs(a.works) do
+    if redis.call('HSETNX', P .. 'work', work.key, cjson.encode(work)) == 1 then
+      redis.call('HINCRBY', P .. 'outstanding', work.group, 1)
+      enqueue(work, a.suspect_deaths)
+    elseif redis.call('HEXISTS', P .. 'owners', work.key) == 0 then
+      local queued = work_of(work.key)
+      queued.version, queued.round = work.version, math.max(work.round, queued.round)
+      redis.call('HSET', P .. 'work', work.key, cjson.encode(queued))
+    end
+  end
+end
+
+function commands.claim(a)
+  take_back(a.suspect_deaths)
+  local claims = {}
+  local function take(key)
+    local work = work_of(key)
+    redis.call('ZADD', P .. 'claims', now + a.lease, key)
+    redis.call('HSET', P .. 'owners', key, a.owner)
+    redis.call('HINCRBY', P .. 'busy', lane_of(work), 1)
+    review(work)
+    claims[#claims + 1] = {cjson.encode(work), deaths_of(key)}
+  end
+  local suspect, source = best_of('suspects:', a.groups)
+  if suspect and a.suspect and a.limit > 0 then
+    redis.call('ZREM', source, suspect)
+    take(suspect)
+  end
+  while #claims < a.limit do
+    local lane = best_of('ready:', a.groups)
+    if not lane then break end
+    take(redis.call('ZPOPMIN', P .. 'lane:' .. lane)[1])
+  end
+  return claims
+end
+
+function commands.renew(a)
+  each_owned(a, function(key) redis.call('ZADD', P .. 'claims', now + a.lease, key) end)
+end
+
+function commands.settle(a)
+  each_owned(a, function(key)
+    redis.call('HINCRBY', P .. 'outstanding', unclaim(key).group, -1)
+    redis.call('HDEL', P .. 'work', key)
+    redis.call('HDEL', P .. 'deaths', key)
+  end)
+end
+
+function commands.give_back(a)
+  each_owned(a, function(key)
+    unclaim(key)
+    redis.call('ZADD', P .. 'later', now + a.pause, key)
+  end)
+end
+
+function commands.outstanding(a)
+  return tonumber(redis.call('HGET', P .. 'outstanding', a.group) or 0)
+end
+
+-- Rounds are numbered by the time in tenths of a second, which keeps them rising even if Redis is wiped.
+function commands.join_round(a)
+  local key = P .. 'round:' .. a.name
+  local round = tonumber(redis.call('GET', key))
+  if not round then
+    round = a.round
+    if round == 0 then
+      round = math.max(math.floor(now * 10), tonumber(redis.call('GET', P .. 'last_round') or 0) + 1)
+      redis.call('SET', P .. 'last_round', round)
+    end
+  end
+  redis.call('SET', key, round, 'PX', math.ceil(a.lease * 1000))
+  return round
+end
+
+function commands.close_round(a)
+  local key = P .. 'round:' .. a.name
+  if tonumber(redis.call('GET', key)) == a.round then redis.call('DEL', key) end
+end

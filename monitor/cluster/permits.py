@@ -1,0 +1,42 @@
+"""Per-host pacing across nodes: each request needs a permit from Redis."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+from uuid import uuid4
+
+from redis import Redis
+
+from monitor.cluster.scripts import Script
+from monitor.hashing import digest
+
+
+class Permit(NamedTuple):
+    id: str
+    host: str  # a digest, because a host may come from a secret variable
+    delay: float  # the gap that the request wants before it
+    pause: float  # and after it
+
+    @classmethod
+    def wanted(cls, host: str, delay: float, pause: float) -> Self:
+        return cls(f"{'x' if pause else 's'}{uuid4().hex}", digest(host.encode()), delay, pause)
+
+
+class Permits:
+    """Calls block, and raise QueueError."""
+
+    def __init__(self, server: Redis, per_host: int, lease: float) -> None:
+        self._script = Script(server, "pacing")
+        self._per_host = per_host
+        self._lease = lease
+
+    def acquire(self, permit: Permit) -> float:
+        """0 if it is granted; otherwise the seconds after which to ask again."""
+        asked = {"permit": permit.id, "host": permit.host, "delay": permit.delay, "pause": permit.pause}
+        return int(self._script("acquire", per_host=self._per_host, lease=self._lease, **asked)) / 1000
+
+    def renew(self, permits: Iterable[Permit]) -> None:
+        self._script("renew", permits={permit.id: permit.host for permit in permits}, lease=self._lease)
+
+    def release(self, permit: Permit, pause: float | None) -> None:
+        """None says that no request was made after all."""
+        self._script("release", permit=permit.id, host=permit.host, pause=pause)

@@ -1,0 +1,51 @@
+"""The work queue that nodes share. It takes the place of scrapy-redis's, which loses what a dying node has popped."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from redis import Redis
+
+from monitor.cluster.scripts import Script
+from monitor.cluster.work import SUSPECT_DEATHS, Claim, Work
+
+_WORKS_A_CALL = 500  # Redis does nothing else while a script runs
+
+
+class RedisQueue:
+    def __init__(self, server: Redis, **unused: Any) -> None:
+        """scrapy-redis also passes a spider, a key and a serializer. Keys here are by group, and work is JSON."""
+        self._script = Script(server, "queue")
+
+    def __len__(self) -> int:
+        """The requests that it holds, which scrapy-redis asks about: none, since it holds references to checks."""
+        return 0
+
+    def push(self, works: Sequence[Work]) -> None:
+        for at in range(0, len(works), _WORKS_A_CALL):
+            some = [work._asdict() for work in works[at : at + _WORKS_A_CALL]]
+            self._script("push", works=some, suspect_deaths=SUSPECT_DEATHS)
+
+    def claim(self, owner: str, groups: Sequence[str], limit: int, lease: float, *, suspect: bool) -> list[Claim]:
+        wanted = {"groups": list(groups), "limit": limit, "suspect": suspect, "suspect_deaths": SUSPECT_DEATHS}
+        claimed = self._script("claim", owner=owner, lease=lease, **wanted)
+        return [Claim(Work(**json.loads(work)), deaths) for work, deaths in claimed]
+
+    def renew(self, owner: str, keys: Sequence[str], lease: float) -> None:
+        self._script("renew", owner=owner, keys=keys, lease=lease)
+
+    def settle(self, owner: str, keys: Sequence[str]) -> None:
+        self._script("settle", owner=owner, keys=keys)
+
+    def give_back(self, owner: str, keys: Sequence[str], pause: float) -> None:
+        self._script("give_back", owner=owner, keys=keys, pause=pause)
+
+    def outstanding(self, group: str) -> int:
+        return int(self._script("outstanding", group=group))
+
+    def join_round(self, name: str, lease: float, number: int = 0) -> int:
+        """The number of the open round, which stays open for `lease`. With none, `number` is reopened, or a new one."""
+        return int(self._script("join_round", name=name, lease=lease, round=number))
+
+    def close_round(self, name: str, number: int) -> None:
+        self._script("close_round", name=name, round=number)

@@ -1,0 +1,98 @@
+"""scrapy-redis's scheduler, extended for checks that must not be lost and hosts that must not be hurried.
+
+Its queue holds references to checks, which nodes claim under a lease. The requests of a claimed check, retries and
+redirects included, stay on that node, and each waits for its host's permit from Redis.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+from scrapy.dupefilters import BaseDupeFilter
+from scrapy.utils.defer import deferred_from_coro
+from scrapy_redis.scheduler import Scheduler
+from twisted.internet.defer import Deferred
+
+from monitor.cluster.permits import Permit, Permits
+from monitor.crawl.context import fetch_of
+from monitor.crawl.scheduler import HostScheduler, host_of
+from monitor.errors import QueueError
+from monitor.options import Options
+
+_AWAY_SECONDS = 1
+
+
+class ClusterScheduler(HostScheduler, Scheduler):  # type: ignore[misc]
+    def __init__(self, crawler: Crawler) -> None:
+        run = crawler.spider.run  # type: ignore[union-attr]
+        options: Options = run.options
+        HostScheduler.__init__(self, crawler)
+        queue_class = "monitor.cluster.redis_queue.RedisQueue"
+        # Checks are never filtered as duplicates, and one node's exit must not clear the others' queue.
+        Scheduler.__init__(self, run.redis, persist=True, queue_cls=queue_class, dupefilter=BaseDupeFilter())
+        self._permits = Permits(self.server, self.per_host, options.lease_seconds)
+        self._renewal_seconds = options.lease_seconds / 4
+        self._held: dict[Request, Permit] = {}
+        self._granted: deque[Request] = deque()
+        self._waiting: set[asyncio.Task[None]] = set()
+        self._releasing: set[asyncio.Task[None]] = set()
+
+    def open(self, spider: Spider) -> None:
+        Scheduler.open(self, spider)
+        _spawn(self._keep_renewing(), self._waiting)
+
+    def next_request(self) -> Request | None:
+        while request := super().next_request():
+            _spawn(self._obtain_permit(request), self._waiting)
+        return self._granted.popleft() if self._granted else None
+
+    def release(self, request: Request, pause: float | None) -> None:
+        _spawn(self._release(request, pause), self._releasing)
+
+    def close(self, reason: str) -> Deferred[None]:
+        super().close(reason)
+        return deferred_from_coro(self._hand_permits_back())
+
+    async def _obtain_permit(self, request: Request) -> None:
+        fetch = fetch_of(request)
+        permit = Permit.wanted(host_of(request), fetch.fetcher.delay, max(fetch.fetcher.delay, fetch.crawl_delay))
+        while True:
+            try:
+                wait = await asyncio.to_thread(self._permits.acquire, permit)
+            except QueueError:
+                wait = _AWAY_SECONDS
+            if not wait:
+                break
+            await asyncio.sleep(wait)
+        self._held[request] = permit
+        self._granted.append(request)
+        self.wake_engine()
+
+    async def _release(self, request: Request, pause: float | None) -> None:
+        with suppress(QueueError):  # its lease will end it
+            await asyncio.to_thread(self._permits.release, self._held.pop(request), pause)
+        super().release(request, pause)
+        self.wake_engine()
+
+    async def _keep_renewing(self) -> None:
+        while True:
+            await asyncio.sleep(self._renewal_seconds)
+            with suppress(QueueError):
+                await asyncio.to_thread(self._permits.renew, list(self._held.values()))
+
+    async def _hand_permits_back(self) -> None:
+        for task in self._waiting:
+            task.cancel()
+        for request in self._granted:
+            self.release(request, None)
+        await asyncio.gather(*self._waiting, *self._releasing, return_exceptions=True)
+
+
+def _spawn(work: Coroutine[Any, Any, None], tasks: set[asyncio.Task[None]]) -> None:
+    task = asyncio.create_task(work)
+    tasks.add(task)
+    task.add_done_callback(tasks.discard)
