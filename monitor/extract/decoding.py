@@ -62,9 +62,8 @@ def _utf8_by_accident(body: bytes, declared: list[str]) -> str | None:
 
 
 def _is_gibberish(word: str) -> bool:
-    """Letters of several scripts, or a letter with a loose accent, and no ASCII one beside them."""
-    scripts = {unicodedata.name(each, "").partition(" ")[0] for each in word if unicodedata.category(each)[0] in "LM"}
-    return len(scripts) > 1 and not any(map(str.isascii, word))
+    """A loose accent, with no ASCII letter for it to sit on."""
+    return any(map(unicodedata.combining, word)) and not any(map(str.isascii, word))
 
 
 def _among_legacy(body: bytes, declared: list[str]) -> str:

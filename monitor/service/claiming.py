@@ -136,9 +136,7 @@ class Claimer:
             return None
         check = Check(watch, target, round=work.round, shortest_interval=self._run.shortest_interval)
         if claim.deaths >= SET_ASIDE_DEATHS:
-            problem = (
-                f"{claim.deaths} workers died during this check, so it is set aside for a day or until it is edited"
-            )
+            problem = f"{claim.deaths} workers died during this check, so it is set aside for a day, or until edited"
             check.fail(SetAsideError(problem, retry_after=_SET_ASIDE_SECONDS))
         elif watch.broken:
             check.fail(CheckError(watch.broken))

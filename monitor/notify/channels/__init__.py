@@ -94,9 +94,7 @@ class Channel(Plugin):
         if self.digest and type(self).send_digest is Channel.send_digest:
             raise mistakes([(("digest",), f"a {self.type} channel takes events one by one, so it has no digest")])
         if self.needs and find_spec(self.needs[0]) is None:
-            raise mistakes(
-                [(("type",), f"this channel needs an extra; in the checkout: pip install '.[{self.needs[1]}]'")]
-            )
+            raise mistakes([(("type",), f"this channel needs, in the checkout: pip install '.[{self.needs[1]}]'")])
         return self
 
 

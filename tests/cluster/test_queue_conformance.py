@@ -1,0 +1,102 @@
+"""What both queues must do. Each test runs on the local one and on a real Redis."""
+
+import pytest
+
+from monitor.cluster.local_queue import LocalQueue
+from monitor.cluster.redis_queue import RedisQueue
+from monitor.cluster.work import Claim, Work
+from monitor.store import SCRATCH_STORE, opened
+from tests.support.waiting import wait_until
+
+LONG = 1000
+
+
+@pytest.fixture
+def cache():
+    with opened(SCRATCH_STORE) as store:
+        yield store.cache
+
+
+@pytest.fixture(params=["local", "redis"])
+def queue(request, cache):
+    return LocalQueue(cache, "node") if request.param == "local" else RedisQueue(request.getfixturevalue("redis"))
+
+
+def work(key, lane=None, **options):
+    return Work(key, options.pop("group", "g"), options.pop("version", 0), lane or key, **options)
+
+
+def claim(queue, owner="a", limit=10, lease=LONG, groups=("g",), suspect=True):
+    return [each.work.key for each in queue.claim(owner, groups, limit, lease, suspect=suspect)]
+
+
+def test_work_comes_out_whole_once_and_goes_when_settled(queue):
+    pushed = Work("k", "财经", 7, "lane", 2, -3, 17_000_000_000)
+    queue.push([pushed, pushed])
+    assert queue.claim("a", ["财经"], 10, LONG, suspect=True) == [Claim(pushed, 0)]
+    queue.push([pushed])
+    assert (claim(queue, "b", groups=["财经"]), queue.outstanding("财经")) == ([], 1)
+    queue.settle("a", ["k"])
+    assert queue.outstanding("财经") == 0
+    queue.push([pushed])
+    assert claim(queue, "b", groups=["财经"]) == ["k"]
+
+
+def test_priority_then_arrival_across_lanes_and_groups(queue):
+    queue.push([work("low", priority=-1000), work("first"), work("second", group="h"), work("high", priority=1000)])
+    queue.push([work("foreign", group="other", priority=1000)])
+    assert claim(queue, groups=["g", "h"], limit=3) == ["high", "first", "second"]
+    assert claim(queue, groups=["g", "h"]) == ["low"]
+
+
+def test_a_full_lane_holds_up_no_other(queue):
+    queue.push([*(work(f"slow{n}", "slow", width=2, priority=n) for n in range(1, 6)), work("other")])
+    assert claim(queue) == ["slow5", "slow4", "other"]
+    assert claim(queue, "b") == []
+    queue.settle("a", ["slow4"])
+    assert claim(queue, "b") == ["slow3"]
+
+
+def test_queued_work_is_brought_up_to_date(queue):
+    queue.push([work("k", round=5)])
+    queue.push([work("k", version=3)])
+    assert queue.claim("a", ["g"], 1, LONG, suspect=True) == [Claim(work("k", version=3, round=5))]
+
+
+def test_a_lease_that_is_not_renewed_runs_out_and_its_old_owner_has_no_say(queue):
+    queue.push([work("kept"), work("lost")])
+    assert claim(queue, "a", lease=0) == ["kept", "lost"]
+    queue.renew("a", ["kept"], LONG)
+    assert wait_until(lambda: queue.claim("b", ["g"], 10, LONG, suspect=True)) == [Claim(work("lost"), deaths=1)]
+    queue.settle("a", ["kept", "lost"])
+    queue.give_back("a", ["lost"], 0)
+    assert (claim(queue, "c"), queue.outstanding("g")) == ([], 1)
+
+
+def test_work_that_is_given_back_waits_its_pause_and_counts_no_death(queue):
+    queue.push([work("now"), work("later")])
+    claim(queue)
+    queue.give_back("a", ["now"], 0)
+    queue.give_back("a", ["later"], LONG)
+    assert wait_until(lambda: queue.claim("b", ["g"], 10, LONG, suspect=True)) == [Claim(work("now"), deaths=0)]
+
+
+def test_work_that_has_seen_deaths_is_handed_out_one_at_a_time(queue):
+    queue.push([work("x"), work("y")])
+    for _ in range(2):
+        assert len(wait_until(lambda: claim(queue, lease=0))) == 2
+    assert claim(queue, suspect=False) == []
+    [first] = claim(queue)
+    queue.settle("a", [first])
+    queue.push([work(first)])
+    assert sorted(each.deaths for each in queue.claim("a", ["g"], 10, LONG, suspect=True)) == [0, 2]
+
+
+def test_the_local_queue_counts_deaths_across_restarts_but_not_clean_ends(cache):
+    deaths = []
+    for clean_end in (False, False, True, False):
+        queue = LocalQueue(cache, "node")
+        queue.push([work("k")])
+        deaths += [each.deaths for each in queue.claim("a", ["g"], 1, LONG, suspect=True)]
+        queue.give_back("a", ["k"] if clean_end else [], 0)
+    assert deaths == [0, 1, 2, 2]
