@@ -34,7 +34,8 @@ class _Site:
     origin: str
     expires: float = 0
     rules: RobotsRules | None = None  # None if robots.txt is unreachable, which forbids everything
-    trouble: FetchError | None = None
+    trouble: str = "robots.txt is not known"
+    is_refused: bool = False  # by the address policy
     held: list[Request] = field(default_factory=list)
 
 
@@ -49,7 +50,7 @@ class RobotsMiddleware(Component):
         if (site := self._site(request)) is None:
             return
         if site.rules is None:
-            raise site.trouble or FetchError("robots.txt is not known")
+            raise (RefusedError if site.is_refused else FetchError)(site.trouble)
         if not site.rules.allows(request.url):
             self.count("robots/forbidden")
             raise RefusedError(
@@ -106,7 +107,7 @@ class RobotsMiddleware(Component):
         self.count("robots/fetched")
         if response.status >= 500:
             problem = f"{status_text(response.status)} for {site.origin}/robots.txt, so no page there may be fetched"
-            self._unreachable(site, FetchError(problem))
+            self._unreachable(site, problem)
             return
         body = response.body if response.status < 300 else b""
         site.rules = RobotsRules.from_bytes(body)
@@ -116,16 +117,12 @@ class RobotsMiddleware(Component):
             await self.run.thread.write_cache((_cache_key(site), Cached(body, expires)))
 
     def _failed(self, failure: Failure) -> None:
-        error = failure.value
-        # A new error, because the page's request is not to be retried for it.
-        trouble = (
-            RefusedError(str(error)) if isinstance(error, RefusedError) else FetchError(f"{error} (for robots.txt)")
-        )
-        self._unreachable(failure.request.cb_kwargs["site"], trouble)  # type: ignore[attr-defined]
+        site, is_refused = failure.request.cb_kwargs["site"], isinstance(failure.value, RefusedError)  # type: ignore[attr-defined]
+        self._unreachable(site, f"{failure.value}{'' if is_refused else ' (for robots.txt)'}", is_refused=is_refused)
 
-    def _unreachable(self, site: _Site, trouble: FetchError) -> None:
+    def _unreachable(self, site: _Site, trouble: str, *, is_refused: bool = False) -> None:
         """An expired copy from the store, if there is one, stays in force."""
-        site.trouble = trouble
+        site.trouble, site.is_refused = trouble, is_refused
         self._release(site, time.time() + _UNREACHABLE_SECONDS)
 
     def _release(self, site: _Site, expires: float) -> None:

@@ -66,9 +66,12 @@ class DueFeeder:
 class RoundFeeder:
     """Queues one check of each watch, together with the other one-shot runs that were asked for the same."""
 
-    def __init__(self, store: Store, queue: "RedisQueue", watches: list[Watch], *, due: bool, lease: float) -> None:
+    def __init__(
+        self, store: Store, queue: "RedisQueue", catalogue: Catalogue, watches: list[Watch], *, due: bool, lease: float
+    ) -> None:
         self.checked: dict[str, Target] = {}
         self._store, self._queue, self._lease = store, queue, lease
+        self._catalogue = catalogue
         self._only_due = due
         self._left = {watch.key: watch for watch in watches}
         self._groups = sorted({watch.group for watch in watches})
@@ -97,7 +100,8 @@ class RoundFeeder:
             target = targets.get(key) or watch.new_target()
             if target.round >= self._rounds[watch.group]:
                 self.checked[key] = target
-            elif not self._only_due or is_due(watch, target, now):
+            # A job is missing from the catalogue if another node has since stored a copy of the file without it.
+            elif key in self._catalogue.watches and (not self._only_due or is_due(watch, target, now)):
                 works.append(work_for(watch, target.version, self._rounds[watch.group]))
                 continue
             del self._left[key]

@@ -77,7 +77,7 @@ class RoundRun(FileRun):
         assert shared is not None
         catalogue = Catalogue(self.store, self.bases.keys(), dict(self.bases.items()))
         lease = self.options.lease_seconds
-        self._feeder = RoundFeeder(self.store, shared, self.watches, due=self.order.due, lease=lease)
+        self._feeder = RoundFeeder(self.store, shared, catalogue, self.watches, due=self.order.due, lease=lease)
         self._node = Node(self, shared, catalogue, self._feeder)
         await self.drainer.start(poll_seconds=_OUTBOX_POLL_SECONDS)
         async for check in self._node.checks():

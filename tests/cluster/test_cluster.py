@@ -53,6 +53,19 @@ def test_two_groups_on_two_nodes_keep_one_pace(cluster, site):
     assert (len(site.page_hits), min(gaps(site.hits)) >= 0.1) == (16, True)
 
 
+def test_a_round_ends_although_another_node_has_removed_one_of_its_jobs(cluster, site):
+    removed = threading.Event()
+    site["/"] = lambda hit: removed.wait(60) and OK
+    jobs = [{"url": site.url(f"/?{n}"), "fetcher": {"delay": 0.01}} for n in range(2)]
+    cluster.write(*jobs)
+    run = cluster.start()
+    wait_until(lambda: site.page_hits)
+    cluster.write(jobs[0])
+    cluster.crawl("-a", "only=nothing", status=2)
+    removed.set()
+    assert (run.wait().status, len(site.page_hits)) == (0, 1)
+
+
 def test_redis_holds_only_references(cluster, site, redis):
     cluster.env["API_TOKEN"] = "from-the-environment"
     site["/"] = site.hang
