@@ -11,6 +11,8 @@ class ComparePipeline(Stage):
     async def advance(self, check: Check) -> None:
         if check.verdict is None:
             check.verdict = await self.run.judge.verdict(check)
+        if check.memory is not None:
+            check.verdict = replace(check.verdict, memory=check.memory)
         reason, pause = check.verdict.reason, check.watch.job.confirm_after
         if check.watch.job.crawl and not check.watch.page:
             return  # each of its pages has had its own second look

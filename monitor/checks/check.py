@@ -43,6 +43,7 @@ class Check:
     # For lists and sites:
     complete: bool = True  # all of it was read, so what is missing was removed
     extras: dict[str, dict[str, Any]] = field(default_factory=dict)  # articles and analyses, by the entry's key
+    memory: dict[str, Any] | None = None  # for the next check
     recall: Recall | None = None
     changes: EntryChanges | None = None
 

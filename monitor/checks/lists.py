@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from monitor.config.job import Job
 from monitor.config.watch import Watch
-from monitor.detect.records import EntryChanges, Remembered, compare_entries
+from monitor.detect.records import Condition, EntryChanges, Remembered, compare_entries, named_fields
 from monitor.detect.verdict import Reason, Verdict
 from monitor.extract.content import Entry
 from monitor.store.entries import StoredEntry
@@ -61,6 +62,14 @@ def _beyond(entries: Sequence[Entry], previous: Mapping[str, Entry]) -> Sequence
     return entries[max((at for at, entry in enumerate(entries) if entry.key in previous), default=len(entries)) + 1 :]
 
 
+def _conditions(job: Job, entries: Sequence[Entry]) -> tuple[Condition, ...]:
+    """An entry whose article could not be read cannot be judged by it, so it alerts."""
+    tests_articles = any(path.startswith(("article", "analysis")) for path in named_fields(job.when))
+    if tests_articles and any("article_error" in entry.fields for entry in entries):
+        return (*job.when, Condition(field="article_error", matches="."))
+    return job.when
+
+
 def _compare(
     watch: Watch,
     remembered: Mapping[str, Remembered],
@@ -74,7 +83,7 @@ def _compare(
     assert job.items is not None
     return compare_entries(
         job.items,
-        job.when,
+        _conditions(job, entries),
         remembered,
         previous_keys,
         entries,

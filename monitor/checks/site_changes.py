@@ -25,6 +25,7 @@ class SitePage(NamedTuple):
     url: str
     title: str
     error: str | None
+    is_gone: bool = False  # the error is a 404 or a 410, which needs no second opinion
 
 
 async def known_pages(check: Check, judge: Judge) -> set[str] | None:
@@ -72,10 +73,13 @@ class _Site:
 
     def _see(self, key: str, page: SitePage, target: Target | None, is_baseline: bool) -> None:
         before = self.stored[key].remembered.fields if key in self.stored and key in self._known else None
+        is_broken = page.is_gone or (target is not None and target.failures >= self._check.watch.job.alerts.failures)
+        if page.error and not is_broken and not is_baseline:
+            return  # it may pass
         now: dict[str, Any] = {
             "link": page.url,
             "title": shorten(page.title, 200) or (before["title"] if before else ""),
-            "status": page.error or _OK,
+            "status": page.error if page.error and is_broken else _OK,
             "version": target.versions if target else 0,
             "changed_at": target.changed_at if target else 0,
         }
@@ -86,7 +90,7 @@ class _Site:
 
     def _report(self, now: dict[str, Any], before: Mapping[str, Any] | None, target: Target | None) -> None:
         was = before["status"] if before else _OK
-        if not (before and before["version"]) and now["status"] == _OK:
+        if before is None and now["status"] == _OK:
             self._changes.added.append(_named(now))
         elif (was == _OK) != (now["status"] == _OK):
             self._changes.changed.append(_change(now, "status", was, now["status"]))

@@ -1,9 +1,11 @@
 """Mistakes that lie between a job's keys rather than in one of them."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
-from monitor.detect.records import check_columns, named_fields
+from monitor.analysis import Analysis, Label
+from monitor.detect.records import Condition, check_columns
+from monitor.detect.records.conditions import is_column, leaves
 from monitor.errors import CheckError
 from monitor.model import Location
 from monitor.placeholders import CLOCK_NAMES, names_in
@@ -14,7 +16,8 @@ if TYPE_CHECKING:
 
 Problem = tuple[Location, str]
 
-_ADDED_FIELDS = ("analysis", "article")
+_ANALYSIS_FIELDS = tuple(f"analysis.{name}" for name in Analysis().to_json())
+_ARTICLE_FIELDS = ("article.title", "article.published", "article.text")
 
 
 def incoherences(job: "Job") -> list[Problem]:
@@ -27,6 +30,10 @@ def _combinations(job: "Job") -> Iterator[Problem]:
             yield (key,), "this works on entries, so the job needs `items`"
     if job.crawl and job.items:
         yield ("crawl",), "a job is either a site (`crawl`) or a list (`items`)"
+    if job.items and any(
+        each.type not in ("auto", "hash") or each.only or getattr(each, "ignore", ()) for each in job.diff
+    ):
+        yield ("diff",), "this compares text; for entries, use `report`, `ignore` and `when` instead"
     if job.follow and job.items and "link" not in (job.items.field_names() or ("link",)):
         yield ("follow",), "the entries need a field named `link`"
 
@@ -53,13 +60,29 @@ def _paging(job: "Job") -> Iterator[Problem]:
 
 
 def _conditions(job: "Job") -> Iterator[Problem]:
-    if job.items and (names := job.items.field_names()):
-        for path in sorted(named_fields(job.when)):
-            if path not in names and path.partition(".")[0] not in _ADDED_FIELDS:
-                yield ("when",), unknown("field", path, names)
+    for leaf in leaves(job.when):
+        for problem in _why_never(job, leaf):
+            yield ("when",), problem
     for row in job.for_each or ({},):
         try:
             check_columns(job.when, row)
         except CheckError as error:
             yield ("when",), str(error)
             return
+
+
+def _why_never(job: "Job", leaf: Condition) -> Iterator[str]:
+    """A condition that cannot hold would keep its job silent for ever."""
+    own = job.items.field_names() if job.items else None
+    for path in filter(None, (leaf.field, leaf.relative_to)):
+        is_added = path.partition(".")[0] in ("analysis", "article") and path not in (own or ())
+        if path in _ARTICLE_FIELDS and not job.follow:
+            yield f"{path} needs `follow: true`"
+        elif (own or is_added) and path not in (names := (*(own or ()), *_ANALYSIS_FIELDS, *_ARTICLE_FIELDS)):
+            yield unknown("field", path, names)
+    for value in leaf.equals if leaf.field == "analysis.sentiment" else ():
+        if value.lower() not in get_args(Label) and not is_column(value):
+            yield unknown("sentiment", value, get_args(Label))
+    needs_a_move = leaf.changed or (leaf.change_percent and not leaf.relative_to)
+    if needs_a_move and job.items and "changed" not in job.items.report:
+        yield f"the test on {leaf.field} is for a change, and `report` leaves changes out"

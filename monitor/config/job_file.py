@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from pydantic import Field, ValidationError
 
 from monitor.config.job import Job
-from monitor.config.layering import inline_channels, merged, named_channel, trace
+from monitor.config.layering import inline_channels, job_definition, named_channel, trace
 from monitor.config.mistakes import Mistake, key_path
 from monitor.config.plugins import AnyChannel
 from monitor.config.reading import Parsed
@@ -150,7 +150,7 @@ class JobFileBuilder:
         if not isinstance(own, dict):
             self._note([(("jobs", index), "a job is a mapping, such as `- url: https://example.com/`")])
             return None
-        definition = merged(header.defaults or {}, own)
+        definition = job_definition(header.defaults or {}, own)
         misread = self._is_misread(index, definition)
         problems = self._fill_in_channels(definition, header) + self._claim_id(index, definition)
         job = _validate(Job, _expand(definition, problems), problems, origin.base)

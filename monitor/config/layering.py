@@ -6,7 +6,16 @@ from monitor.model import Location
 from monitor.notify.channels import CHANNELS
 from monitor.wording import unknown
 
+_DIFF_KEYS_OF_LISTS = ("confirm", "suspect", "disable")
 _NEVER_MERGED = ("json", "auth", "for_each")
+
+
+def job_definition(defaults: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A file may hold both kinds of job, so a list takes from a default `diff` only what applies to it."""
+    if "diff" in defaults and (defaults | own).get("items") is not None:
+        diff = defaults["diff"] if isinstance(defaults["diff"], dict) else {}
+        defaults = defaults | {"diff": {key: diff[key] for key in _DIFF_KEYS_OF_LISTS if key in diff}}
+    return merged(defaults, own)
 
 
 def merged(defaults: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

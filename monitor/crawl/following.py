@@ -12,9 +12,11 @@ from monitor.checks.cleaning import clean_check
 from monitor.config.reach import Follow
 from monitor.crawl.context import fetch_of
 from monitor.crawl.trips import Trip
+from monitor.detect.suspects import suspicion
 from monitor.errors import CheckError, FetchError
-from monitor.extract.content import Entry
+from monitor.extract.content import Content, Entry, Line
 from monitor.extract.links import canonical_link
+from monitor.extract.pdf import is_pdf
 from monitor.extract.plain_text import one_line
 from monitor.net.failures import status_text
 from monitor.secrets import redact
@@ -78,4 +80,10 @@ class _Reader:
         self._failures[host] = 0
         if reply.status >= 300:
             raise CheckError(status_text(reply.status))
-        return (await asyncio.to_thread(read_article, reply)).to_json()
+        article = await asyncio.to_thread(read_article, reply)
+        said = Content(
+            tuple(map(Line, dict.fromkeys(filter(None, (article.title, *article.text.split("\n")))))), "html"
+        )
+        if not is_pdf(reply.body) and (wall := suspicion(said, reply.body.decode("latin-1"), None)):
+            raise CheckError(wall.detail)
+        return article.to_json()

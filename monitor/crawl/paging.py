@@ -1,5 +1,7 @@
 """`pages`: reading a list page by page, until one holds nothing new."""
 
+from collections.abc import Mapping
+
 from scrapy import Request
 
 from monitor.checks.cleaning import aside_if_heavy, merge_pages, read_page
@@ -11,10 +13,13 @@ from monitor.extract.cleaning import open_document
 from monitor.extract.content import Entry, Reply
 from monitor.extract.links import canonical_link
 from monitor.extract.records import Extracted, first_value
+from monitor.extract.records.spec import AutoItems
 from monitor.net.failures import StatusError
+from monitor.store.entries import StoredEntry
 
 MAX_BYTES_IN_ALL = 200_000_000
 _PAST_THE_END = (404, 410)
+_REREADS = 3
 
 
 class Pager:
@@ -26,15 +31,22 @@ class Pager:
         self._read: list[Extracted] = []
         self._keys: set[str] = set()
         self._on_last_page: list[Entry] = []
+        self._met_known = False
+        self._rereads: int = trip.check.target.memory.get("rereads", 0)
 
     async def read(self) -> None:
         """A failure of any page fails the check: were the earlier pages remembered, the gap would never be filled."""
+        self._check.memory = {"rereads": max(self._rereads - 1, 0)}
         request: Request | None = self._numbered(self._pages.first_cursor)
-        while request and await self._read_page(request):
+        while request:
+            if not await self._read_page(request):
+                self._doubt_the_end()
+                break
             request = self._next_request()
             if request and not await self._should_go_on():
                 self._check.complete = False
                 break
+        self._advise_on_depth()
         self._check.reply = bundle(self._replies)
         self._check.cleaned = await aside_if_heavy(len(self._check.reply.body), lambda: merge_pages(self._read))
 
@@ -63,13 +75,45 @@ class Pager:
     def _entries_of(self, reply: Reply) -> Extracted:
         return read_page(self._check.watch, reply, may_be_empty=bool(self._replies))
 
+    def _doubt_the_end(self) -> None:
+        """A busy server's answer can look like the end. After a full page with nothing known, it probably is one."""
+        sizes = [len(page.entries) for page in self._read]
+        if self._check.cleaned_alike and self._check.target.keys and not self._met_known and sizes[-1] >= sizes[0] > 0:
+            self._check.memory, self._check.complete = {"rereads": _REREADS}, False
+            self._check.warnings.append(
+                f"the list ended after page {len(sizes)} with nothing known; it will be read again"
+            )
+
+    def _advise_on_depth(self) -> None:
+        items = self._check.watch.job.items
+        looks_beyond_news = items and items.report != {"added"} and not isinstance(items, AutoItems)
+        if looks_beyond_news and not self._pages.all and not self._check.cleaned_alike and len(self._read) > 1:
+            self._check.warnings.append(
+                "reading stops at a page with nothing new; to see changes further down, set pages.all"
+            )
+
+    def _holds_news(self, known: Mapping[str, StoredEntry]) -> bool:
+        items = self._check.watch.job.items
+        assert items is not None
+
+        def has_changed(entry: Entry) -> bool:
+            before = known[entry.key].remembered.fields
+            return any(
+                value not in (None, before.get(name)) for name, value in entry.fields.items() if items.watches(name)
+            )
+
+        return len(known) < len(self._on_last_page) or (
+            "changed" in items.report and any(map(has_changed, self._on_last_page))
+        )
+
     async def _should_go_on(self) -> bool:
         """The baseline reads every page, or a later check would take the old entries further down for new."""
-        reads_all = self._pages.all or not self._check.cleaned_alike
+        reads_all = self._pages.all or self._rereads > 0 or not self._check.cleaned_alike
         keys = [entry.key for entry in self._on_last_page]
         known = await self._trip.run.thread.call(self._trip.run.store.entries.get, self._check.target, keys)
+        self._met_known |= bool(known)
         if len(self._replies) < self._pages.max:
-            return reads_all or len(known) < len(keys)
+            return reads_all or self._holds_news(known)
         if self._pages.all:
             self._check.warnings.append(f"the list may go on after page {self._pages.max}; raise pages.max")
         elif not reads_all and not known:

@@ -49,6 +49,10 @@ class SiteCrawl:
         if all(errors := [page.error for page in pages.values()]):
             cause = errors[0] if errors else why_incomplete or "none was found"
             raise FetchError(f"no page of the site could be checked: {cause}")
+        if self._crawl.include and self._crawl.sitemap is None and len(pages) == 1:
+            check.warnings.append(
+                "no link on the start page matches crawl.include; it must cover the pages on the way too"
+            )
         if why_incomplete:
             check.complete = False
             check.warnings.append(f"the crawl is incomplete, so no page is reported as removed: {why_incomplete}")
@@ -78,7 +82,11 @@ class SiteCrawl:
             return None
         if link.depth < self._crawl.link_depth:
             await self._follow_links(link, page, frontier)
-        return None if only_leads_on else SitePage(link.url, link.title, detail if reason.is_failure else None)
+        return (
+            None
+            if only_leads_on
+            else SitePage(link.url, link.title, detail if reason.is_failure else None, _is_gone(page))
+        )
 
     async def _page_check(self, link: Link) -> Check:
         watch = self._check.watch.for_page(
@@ -89,7 +97,7 @@ class SiteCrawl:
 
     async def _follow_links(self, link: Link, page: Check, frontier: Frontier) -> None:
         assert page.verdict is not None
-        if isinstance(page.error, StatusError) and page.error.status in _GONE:
+        if _is_gone(page):
             return
         reply = await self._run.judge.stored_reply(page) if page.verdict.reason is Reason.NOT_MODIFIED else page.reply
         await asyncio.to_thread(
@@ -133,3 +141,7 @@ class SiteCrawl:
 
     async def _file(self, url: str) -> Reply:
         return await self._trip.reply(self._trip.requests.file(url))
+
+
+def _is_gone(page: Check) -> bool:
+    return isinstance(page.error, StatusError) and page.error.status in _GONE

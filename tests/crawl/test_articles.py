@@ -66,8 +66,10 @@ def test_when_can_test_the_analysis_of_an_article(warden, site):
     when = {"field": "analysis.sentiment", "equals": "negative"}
     warden.write({"url": site.url(), "items": ITEMS, "follow": True, "when": when})
     site.update({"/up": article(), "/down": article(direction="下降")})
-    [[event]] = warden.replay(site, listing(), listing("up", "down"))
-    assert [entry["id"] for entry in event["items"]["added"]] == ["down"]
+    site["/wall"] = "<h1>访问过于频繁</h1><p>请稍后再试</p>"
+    [[event]] = warden.replay(site, listing(), listing("up", "down", "wall"))
+    down, unjudged = event["items"]["added"]
+    assert (down["id"], "looks like a firewall" in unjudged["article_error"]) == ("down", True)
 
 
 def test_a_repeated_story_is_dropped_only_for_who_has_had_it_with_the_same_facts(each_warden, site):

@@ -32,14 +32,14 @@ class Rolling:
     """A list of 50 a page, newest first, that pages in each of the usual ways."""
 
     def __init__(self, site, total):
-        self.total, self.broken_page = total, None
+        self.total, self.broken_page, self.breakage = total, None, Page("", 500)
         site["/"] = self
 
     def __call__(self, hit):
         query = {name: int(values[0]) for name, values in parse_qs(urlsplit(hit.path).query).items()}
         offset = query.get("offset", (query.get("page", 1) - 1) * 50)
         if offset // 50 + 1 == self.broken_page:
-            return Page("", 500)
+            return self.breakage
         ids = range(self.total, 0, -1)[offset : offset + 50]
         more = offset + 50 if offset + 50 < self.total else None
         return json_page(
@@ -157,6 +157,35 @@ def test_a_gap_is_a_warning_and_a_failed_page_loses_nothing(each_warden, site):
     assert "some may have been missed" in event["warnings"][0]
 
 
+@pytest.mark.parametrize("false_end", [Page("", 404), json_page({"msg": "busy"})], ids=["404", "empty"])
+def test_an_end_that_comes_too_soon_is_read_past_later(warden, site, false_end):
+    rolling = Rolling(site, 100)
+    warden.write({"url": site.url("/?page={page}"), "items": NEWS, "pages": True})
+    warden.crawl()
+    rolling.total, rolling.broken_page, rolling.breakage = 220, 2, false_end
+    [event] = warden.crawl()
+    assert (len(added([event])), "will be read again" in event["warnings"][0]) == (50, True)
+    assert warden.crawl() == []
+    rolling.broken_page = None
+    assert added(warden.crawl()) == list(range(170, 100, -1))
+
+
+def test_a_changed_value_is_news_that_leads_to_the_next_page(warden, site):
+    warden.write({"url": site.url("/?page={page}"), "items": QUOTES, "pages": True})
+    site.update({"/?page=1": quotes(A=1), "/?page=2": quotes(B=2)})
+    warden.crawl()
+    assert "set pages.all" in warden.last.stderr
+    site.update({"/?page=1": quotes(A=3), "/?page=2": quotes(B=4)})
+    assert [change["key"] for change in warden.crawl()[0]["items"]["changed"]] == ["A", "B"]
+
+
+def test_a_default_diff_for_text_does_not_trouble_a_list(warden):
+    warden.write(
+        {"url": "https://example.com/", "items": "auto"}, defaults={"diff": {"type": "text_diff", "confirm": True}}
+    )
+    warden.cli("validate", "watch.json")
+
+
 def test_a_new_key_on_a_paged_list_brings_no_old_entries(warden, site):
     rolling = Rolling(site, 200)
     job = {"url": site.url("/?page={page}"), "pages": True}
@@ -217,6 +246,11 @@ def test_rows_share_one_login_and_may_fill_a_selector(warden, site):
         ({"when": {"field": "price", "above": 1}}, "when: this works on entries"),
         ({"items": QUOTES, "when": {"field": "prise", "above": 1}}, "did you mean 'price'?"),
         ({"items": QUOTES, "when": {"field": "price", "above": "{level}"}}, "unknown for_each column 'level'"),
+        ({"items": "auto", "when": {"field": "analysis.sentimnt", "equals": "x"}}, "mean 'analysis.sentiment'?"),
+        ({"items": "auto", "when": {"field": "analysis.sentiment", "equals": "negtive"}}, "mean 'negative'?"),
+        ({"items": "auto", "when": {"field": "article.text", "contains": "x"}}, "needs `follow: true`"),
+        ({"items": NEWS, "when": {"field": "id", "change_percent": 1}}, "`report` leaves changes out"),
+        ({"items": "auto", "diff": {"only": "added"}}, "this compares text"),
         ({"items": QUOTES, "pages": 3}, "put {page} in the URL or body"),
         ({"items": QUOTES, "follow": True}, "need a field named `link`"),
         ({"items": "auto", "crawl": True}, "either a site"),

@@ -50,11 +50,20 @@ def test_an_incomplete_crawl_reports_no_removal_until_one_is_complete(warden, si
     )
     warden.crawl()
     hub, site["/hub"], site["/"] = site["/hub"], Page("", 503), page("Home", "/hub")
+    assert warden.crawl() == warden.crawl() == []
     [event] = warden.crawl()
-    assert (event["items"]["removed"], "incomplete" in event["warnings"][0]) == ([], True)
+    assert told(site, event) == [("status", "/hub", "ok", "HTTP 503 Service Unavailable")]
+    assert "incomplete" in event["warnings"][0]
     site["/hub"] = hub
     [event] = warden.crawl()
     assert told(site, event) == [("removed", "/old"), ("status", "/hub", "HTTP 503 Service Unavailable", "ok")]
+
+
+def test_an_include_that_matches_nothing_is_a_warning(warden, site):
+    site["/"] = page("Home", "/list")
+    warden.write({"url": site.url(), "crawl": {"include": "/news/"}})
+    warden.crawl()
+    assert "no link on the start page matches crawl.include" in warden.last.stderr
 
 
 def test_sitemaps_are_found_through_robots_and_read_through_an_index(warden, site):
