@@ -3,14 +3,15 @@
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
 from monitor.checks.check import Check
 from monitor.checks.judging import Judge
 from monitor.checks.report import Report, Result
 from monitor.detect.verdict import Reason
-from monitor.errors import StoreError
+from monitor.errors import CheckError, StoreError
 from monitor.notify.drainer import Drainer
 from monitor.options import Options
 from monitor.store import open_store
@@ -56,6 +57,20 @@ class Run(ABC):
 
     def ended(self, check: Check) -> None:  # noqa: B027
         """A check that `checks` gave is over, whether or not it could be recorded."""
+
+    @contextmanager
+    def failing(self, check: Check) -> Iterator[None]:
+        """Whatever goes wrong inside becomes the check's verdict, so that the other checks go on."""
+        try:
+            yield
+        except CheckError as error:
+            check.fail(error)
+        except StoreError as error:
+            self.store_failed(str(error))
+            check.abandon(error)
+        except Exception as error:
+            logger.exception("%s: unexpected error", check.watch.id)
+            check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))
 
     def store_failed(self, problem: str) -> None:
         self.break_down(problem)

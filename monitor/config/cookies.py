@@ -1,6 +1,7 @@
 """Cookies as people bring them: a header copied from a browser, or an exported file."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -43,7 +44,7 @@ def _from_netscape(text: str) -> list[Cookie]:
         if not line or line.startswith("#"):
             continue
         cells = line.split("\t") if "\t" in line else line.split(maxsplit=6)  # pasting turns tabs into spaces
-        if len(cells) not in (6, 7) or not cells[4].replace(".", "").lstrip("-").isdecimal():
+        if len(cells) not in (6, 7) or not re.fullmatch(r"-?\d+(\.\d+)?", cells[4]):
             raise ValueError(f"line {number} is not in the cookies.txt format, which has seven columns")
         domain, subdomains, path, secure, expires, name, value = [*cells, ""][:7]
         domain = ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".")
@@ -64,7 +65,9 @@ def _from_json(text: str) -> list[Cookie]:
 def _exported(cookie: dict[str, Any]) -> Cookie:
     expires = _expiry(cookie.get("expirationDate") or cookie.get("expires") or cookie.get("expiry") or 0)
     path, secure = cookie.get("path") or "/", bool(cookie.get("secure"))
-    return Cookie(cookie["domain"].lower(), str(path), str(cookie["name"]), str(cookie["value"]), secure, expires)
+    return Cookie(
+        cookie["domain"].lower(), str(path), cookie["name"].strip(), str(cookie["value"] or ""), secure, expires
+    )
 
 
 def _expiry(written: str | float) -> int | None:

@@ -1,7 +1,6 @@
 """One check, from its first request until the pipelines have finished with it."""
 
 import asyncio
-import logging
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -18,11 +17,9 @@ from monitor.crawl.sites import SiteCrawl
 from monitor.crawl.trips import Trip
 from monitor.detect.suspects import is_login_wall
 from monitor.detect.verdict import Reason
-from monitor.errors import CheckError, ExtractError, FetchError, StoreError
+from monitor.errors import ExtractError, FetchError
 from monitor.extract.decoding import decode
 from monitor.net.failures import StatusError
-
-logger = logging.getLogger(__name__)
 
 _NOT_ABOUT_THE_SESSION = (404, 408, 410, 429)
 
@@ -79,22 +76,14 @@ class Visitor:
 
     async def _fetch_or_fail(self, errand: Errand, visit: Visit, pause: float) -> None:
         check = visit.check
-        try:
+        with self._run.failing(check):
             visit.session = session = visit.session or await self._sessions.of(check.watch)
             try:
                 await self._fetch(errand, visit, session, pause)
+            except ExtractError as error:
+                await fail_screened(check, error)
             finally:
                 await self._sessions.save(check.watch, session)
-        except ExtractError as error:
-            await fail_screened(check, error)
-        except CheckError as error:
-            check.fail(error)
-        except StoreError as error:
-            self._run.store_failed(str(error))
-            check.abandon(error)
-        except Exception as error:
-            logger.exception("%s: unexpected error", check.watch.id)
-            check.fail(CheckError(f"unexpected {type(error).__name__}: {error}"))
 
     async def _fetch(self, errand: Errand, visit: Visit, session: Session, pause: float) -> None:
         check, job = visit.check, visit.check.watch.job

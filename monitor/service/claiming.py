@@ -26,6 +26,7 @@ _SET_ASIDE_SECONDS = 86400
 _CLAIMS_AT_ONCE = 128
 _POLL_SECONDS = 0.25
 _AWAY_SECONDS = 1
+_LONGEST_RETRY_SECONDS = 30
 
 
 class Claimer:
@@ -40,6 +41,7 @@ class Claimer:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="queue")
         self._done: list[str] = []
         self._unfinished: list[str] = []
+        self._retry_pause = _AWAY_SECONDS
         self._stirred = asyncio.Event()
         self._loops: list[asyncio.Task[None]] = []
 
@@ -57,6 +59,7 @@ class Claimer:
 
     def ended(self, check: Check) -> None:
         (self._done if check.is_recorded else self._unfinished).append(check.watch.key)
+        self._retry_pause = _AWAY_SECONDS if check.is_recorded else self._retry_pause
         self._stirred.set()
 
     async def close(self) -> None:
@@ -108,7 +111,9 @@ class Claimer:
                     self.running.pop(key, None)
 
     def _give_back_for_now(self, owner: str, keys: list[str]) -> None:
-        self._queue.give_back(owner, keys, _AWAY_SECONDS)
+        """For longer each time: with a full disk, pages would otherwise be fetched over and over for nothing."""
+        self._queue.give_back(owner, keys, self._retry_pause)
+        self._retry_pause = min(2 * self._retry_pause, _LONGEST_RETRY_SECONDS)
 
     async def _start(self, claims: list[Claim]) -> list[Check]:
         """The jobs are read first, so that work queued for an edit is never done by the job as it was."""

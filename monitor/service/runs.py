@@ -38,22 +38,8 @@ class Duty:
     base: Path | None = None
 
 
-class WorkerRun(Run):
-    def __init__(self, duty: Duty, options: Options) -> None:
-        options = options.model_copy(update={"drain_seconds": min(options.drain_seconds, _DRAIN_AT_EXIT_SECONDS)})
-        super().__init__(options, duty.groups or None, sys.stdout)
-        self.shortest_interval = options.min_interval
-        self._duty = duty
-        self._node: Node | None = None
-
-    async def checks(self, shared: "RedisQueue | None") -> AsyncIterator[Check]:
-        duty, name = self._duty, fingerprint(socket.gethostname(), sorted(self._duty.groups))
-        queue: WorkQueue = LocalQueue(self.store.cache, name) if shared is None else shared
-        catalogue = Catalogue(self.store, duty.groups or None, {None: duty.base} if duty.base else {})
-        self._node = Node(self, queue, catalogue, DueFeeder(self.store, queue, catalogue) if duty.schedules else None)
-        await self.drainer.start(poll_seconds=_OUTBOX_POLL_SECONDS)
-        async for check in self._node.checks():
-            yield check
+class _QueueRun(Run):
+    _node: Node | None = None
 
     def ended(self, check: Check) -> None:
         assert self._node is not None
@@ -66,11 +52,31 @@ class WorkerRun(Run):
         if self._node:
             await self._node.close()
         await super().close()
-        self.report.undelivered.clear()  # other nodes, or the next start, will see to them
+
+    async def _work_as(self, node: Node) -> AsyncIterator[Check]:
+        self._node = node
+        await self.drainer.start(poll_seconds=_OUTBOX_POLL_SECONDS)
+        async for check in node.checks():
+            yield check
 
 
-class RoundRun(FileRun):
-    _node: Node | None = None
+class WorkerRun(_QueueRun):
+    def __init__(self, duty: Duty, options: Options) -> None:
+        options = options.model_copy(update={"drain_seconds": min(options.drain_seconds, _DRAIN_AT_EXIT_SECONDS)})
+        super().__init__(options, duty.groups or None, sys.stdout)
+        self.shortest_interval = options.min_interval
+        self._duty = duty
+
+    def checks(self, shared: "RedisQueue | None") -> AsyncIterator[Check]:
+        duty, name = self._duty, fingerprint(socket.gethostname(), sorted(self._duty.groups))
+        queue: WorkQueue = LocalQueue(self.store.cache, name) if shared is None else shared
+        catalogue = Catalogue(self.store, duty.groups or None, {None: duty.base} if duty.base else {})
+        return self._work_as(
+            Node(self, queue, catalogue, DueFeeder(self.store, queue, catalogue) if duty.schedules else None)
+        )
+
+
+class RoundRun(_QueueRun, FileRun):
     _feeder: RoundFeeder | None = None
 
     async def checks(self, shared: "RedisQueue | None") -> AsyncIterator[Check]:
@@ -78,23 +84,9 @@ class RoundRun(FileRun):
         catalogue = Catalogue(self.store, self.bases.keys(), dict(self.bases.items()))
         lease = self.options.lease_seconds
         self._feeder = RoundFeeder(self.store, shared, catalogue, self.watches, due=self.order.due, lease=lease)
-        self._node = Node(self, shared, catalogue, self._feeder)
-        await self.drainer.start(poll_seconds=_OUTBOX_POLL_SECONDS)
-        async for check in self._node.checks():
+        async for check in self._work_as(Node(self, shared, catalogue, self._feeder)):
             yield check
         self._count_the_whole_round()
-
-    def ended(self, check: Check) -> None:
-        assert self._node is not None
-        self._node.ended(check)
-
-    def store_failed(self, problem: str) -> None:
-        """The check goes back to the queue, and the node logs that it is waiting."""
-
-    async def close(self) -> None:
-        if self._node:
-            await self._node.close()
-        await super().close()
 
     def _count_the_whole_round(self) -> None:
         """So that the summary and the exit status are the same on every node."""

@@ -84,3 +84,12 @@ def test_a_fallback_url_keeps_the_watch_going(warden, site):
     assert event["added"] == ["B"]
     assert "HTTP 500" in event["warnings"][0]
     assert warden.last.status == 0
+
+
+def test_a_fault_in_recording_a_check_is_itself_recorded(warden, site):
+    fault = "import monitor.checks.planning\nmonitor.checks.planning.uuid4 = None\nprocess = str\n"
+    (warden.folder / "fault.py").write_text(fault)
+    warden.write({"url": site.url(), "processor": [{"type": "custom", "module": "fault"}], "alerts": {"failures": 1}})
+    site["/"] = A
+    assert warden.start().wait().status == 3
+    assert warden.events()[0]["error"].startswith("unexpected TypeError")
