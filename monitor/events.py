@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
+from monitor.masking import masked_urls
+
 Kind = Literal["changed", "failed", "recovered", "silent", "undelivered"]
 Language = Literal["en", "zh"]
 
@@ -29,6 +31,7 @@ class Event:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     diff: str = ""
+    diff_url: str | None = None  # its page in the console, if that has an address
     items: dict[str, list[Any]] = field(default_factory=_no_items)
     error: str | None = None
     failures: int | None = None  # checks in a row
@@ -45,6 +48,13 @@ class Event:
         text = json.dumps(self.to_json(), ensure_ascii=False)
         # These are legal in JSON strings, but many readers of JSON Lines split at them.
         return text.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029").replace("\x85", "\\u0085").encode()
+
+    def masked(self) -> Self:
+        """For users, who may not see a token that the operator wrote into the job's URL."""
+        texts = {name: getattr(self, name) for name in ("job", "name", "url", "target", "error")}
+        texts |= {} if self.kind == "changed" else {"summary": self.summary}
+        hidden: dict[str, Any] = {name: masked_urls(text) for name, text in texts.items() if text}
+        return replace(self, **hidden, warnings=self.warnings and list(map(masked_urls, self.warnings)))
 
     def within(self, max_bytes: int) -> Self:
         """For a receiver with a limit: the details are halved until the event fits."""

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
 from monitor.errors import UsageError
 from monitor.events import Language
-from monitor.fields import Duration, Network
+from monitor.fields import Duration, HttpUrl, Network
 from monitor.model import Model
 
 _PREFIX = "PAGEWARDEN_"
@@ -17,6 +18,13 @@ _PREFIX = "PAGEWARDEN_"
 
 def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+def _bare_origin(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.path.strip("/") or parts.query or parts.fragment or parts.username:
+        raise ValueError("give only the scheme, host and port, as in https://watch.example.com")
+    return f"{parts.scheme}://{parts.netloc.lower()}"
 
 
 def _default_store() -> str:
@@ -32,6 +40,8 @@ class Options(Model):
     lease_seconds: Duration = Field(default=60, gt=0)
     retry_seconds: Duration = Field(default=0.5, gt=0)  # the first pause after a failed delivery
     language: Language = "en"
+    public_url: Annotated[HttpUrl, AfterValidator(_bare_origin)] | None = None  # where people reach the console
+    open_metrics: bool = False  # /metrics takes no token
 
     @classmethod
     def read(cls, settings: Mapping[str, Any] | None = None) -> Self:

@@ -8,19 +8,25 @@ from monitor.config.loader import load_jobs
 from monitor.config.mistakes import Mistake
 from monitor.notify.routing import Definition, readdressed
 from monitor.store import Store
+from monitor.store.jobs import CONSOLE
 from monitor.store.outbox import PENDING, Delivery
 
 
 class CurrentChannels:
     """From each group's file where this machine has it, and otherwise as the last run stored them."""
 
-    def __init__(self, store: Store, groups: Iterable[str], config: str | None = None) -> None:
+    def __init__(
+        self, store: Store, groups: Iterable[str], config: str | None = None, *, read_files: bool = True
+    ) -> None:
         groups = set(groups)
+        self._store = store
         jobs = [job for group in groups for job in store.jobs.find(group)]
         self._of_job = {(job.group, job.id): job.definition.get("notifier", []) for job in jobs}
         self._named: dict[tuple[str | None, str], Definition] = {}
         self.mistakes: list[Mistake] = []
-        origins = [found.origins[-1] for group in groups if (found := store.jobs.group(group))]
+        origins = [
+            found.origins[-1] for group in groups - {CONSOLE} if read_files and (found := store.jobs.group(group))
+        ]
         for path in [config] if config else [origin for origin in origins if Path(origin).is_file()]:
             loaded = load_jobs(path)
             self.mistakes += loaded.mistakes
@@ -29,6 +35,9 @@ class CurrentChannels:
 
     def of(self, delivery: Delivery) -> Definition:
         """By name. A channel without one is recognised if it is the job's only such channel of its type."""
+        if delivery.owner:  # never the operator's channel of the same name
+            current = self._store.subscriptions.channel(delivery.owner, delivery.channel_name)
+            return current.definition if current else delivery.channel
         old, own = delivery.channel, self._of_job.get((delivery.group, delivery.job), [])
         if name := old.get("name"):
             return self._named.get((delivery.group, name)) or next((c for c in own if c.get("name") == name), old)

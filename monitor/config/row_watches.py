@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from monitor.config.job import Job
+from monitor.config.trust import untrusted_job
 from monitor.config.watch import Watch
 from monitor.model import mistakes
 from monitor.placeholders import Placeholders, names_in
@@ -46,7 +47,10 @@ def _filled(value: Any, row: Mapping[str, str], inside: bool = False) -> Any:
 
 
 def _with_rules(watch: Watch, rules: dict[str, Any]) -> Job:
-    written = {"url": "https://example.com/", **expand(rules, lambda *_: None)}
-    validated = Job.model_validate(written, context={"base": watch.origin.base})
+    written = {"url": "https://example.com/", **rules}
+    if watch.is_trusted:
+        validated = Job.model_validate(expand(written, lambda *_: None), context={"base": watch.origin.base})
+    else:
+        validated = untrusted_job(written)
     fields = {name: getattr(validated if name in rules else watch.job, name) for name in Job.model_fields}
     return Job.model_construct(**fields)

@@ -13,6 +13,7 @@ from monitor.hashing import fingerprint
 from monitor.notify.routing import TERMINAL, Audience, Outlet
 from monitor.placeholders import Placeholders
 from monitor.secrets import without_credentials
+from monitor.store.jobs import CONSOLE
 from monitor.store.state import Target, target_key
 
 
@@ -53,6 +54,11 @@ class Watch:
     @cached_property
     def key(self) -> str:
         return target_key(self.group, self.id, self.target)
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the operator wrote it."""
+        return self.group != CONSOLE
 
     @property
     def name(self) -> str:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from monitor.events import Digest, Event
 from monitor.hashing import fingerprint
+from monitor.net.policy import ANYWHERE, AddressPolicy
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
 from monitor.notify.failures import after_failure, notices
 from monitor.notify.pacing import Pacer
@@ -72,7 +73,7 @@ class Courier:
         if not isinstance(head, Delivery):
             return head
         try:
-            channel = resolve(head.channel)
+            channel = resolve(head.channel, trusted=head.is_trusted)
         except DeliveryError as error:
             return await self._leave_to_others(head, error)
         # Wakes come with every commit, and looking costs far less than a lease.
@@ -97,7 +98,7 @@ class Courier:
     async def _drain(self) -> Wait | None:
         while isinstance(head := await self._next(), Delivery):
             try:
-                channel = resolve(head.channel)
+                channel = resolve(head.channel, trusted=head.is_trusted)
             except DeliveryError:
                 return Wait(time.time(), Why.BUSY)  # the next round says why
             if not await self._hold_if_quiet(head, channel) and (wait := await self._send_paced(head, channel)):
@@ -158,6 +159,7 @@ class Courier:
         """The head comes first. A digest's members are stored before it is sent, so a retry is the same message."""
         ids = head.members or await self._companions(head, channel, room)
         load = await self._call(self._outbox.with_events, ids or [head.id])
+        load = [(delivery, event.masked() if delivery.owner else event) for delivery, event in load]
         load.sort(key=lambda pair: pair[0].id != head.id)
         if head.members or not ids or not load:
             return load
@@ -188,12 +190,16 @@ class Courier:
         (head, event), started = load[0], time.time()
         content = Digest(fingerprint(head.members), [each for _, each in load]) if head.members else event
         try:
-            pause = await attempt(channel, content, replace(self._depot.surroundings, base=Path(head.base)))
+            pause = await attempt(channel, content, self._surroundings(head))
         except DeliveryError as error:
             await self._record_failure(load, error, started)
             return error.retry_after
         await self._settle([replace(each, state=DONE, attempts=each.attempts + 1, others=()) for each, _ in load])
         return pause
+
+    def _surroundings(self, head: Delivery) -> Surroundings:
+        policy = ANYWHERE if head.is_trusted else AddressPolicy(self._depot.options.allow_networks)
+        return replace(self._depot.surroundings, base=Path(head.base), policy=policy)
 
     async def _record_failure(self, load: Load, error: DeliveryError, started: float) -> None:
         self._eager, now = False, time.time()

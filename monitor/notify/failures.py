@@ -44,7 +44,7 @@ def notices(delivery: Delivery, event: Event, now: float) -> list[tuple[Delivery
     found = []
     for other in delivery.others:
         notice = _notice(fingerprint(delivery.destination, delivery.state, now // _DAY, other), delivery, event, now)
-        found.append((new_delivery(notice, other, delivery.base, now, delivery.timezone), notice))
+        found.append((new_delivery(notice, other, delivery.base, now, delivery.timezone, delivery.owner), notice))
     return found
 
 

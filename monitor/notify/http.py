@@ -10,10 +10,9 @@ from urllib.parse import urlencode, urlsplit
 from w3lib.url import safe_url_string
 
 from monitor import __version__
-from monitor.errors import FetchError
+from monitor.errors import FetchError, RefusedError
 from monitor.net.client import HttpReply, Limits, Route
 from monitor.net.failures import retry_after, status_text
-from monitor.net.policy import ANYWHERE
 from monitor.notify.channels import DeliveryError, Surroundings
 
 JSON = "application/json; charset=utf-8"
@@ -23,13 +22,14 @@ _WORTH_RETRYING = (408, 425, 429)
 
 
 async def post(url: str, body: bytes, headers: Mapping[str, str], surroundings: Surroundings) -> HttpReply:
-    """Later headers replace earlier ones of the same name. Channels in a job file may reach private addresses."""
+    """Later headers replace earlier ones of the same name."""
     named = {"User-Agent": f"Pagewarden/{__version__}", "Content-Type": JSON, **headers}
     unique = list({name.lower(): (name, value) for name, value in named.items()}.values())
+    route = Route(surroundings.policy)
     try:
-        return await surroundings.http.request("POST", safe_url_string(url), unique, body, Route(ANYWHERE), _LIMITS)
+        return await surroundings.http.request("POST", safe_url_string(url), unique, body, route, _LIMITS)
     except FetchError as error:
-        raise DeliveryError(str(error)) from None
+        raise DeliveryError(str(error), permanent=isinstance(error, RefusedError)) from None
 
 
 async def post_json(

@@ -8,8 +8,9 @@ from pydantic import ValidationError
 
 from monitor.events import Event, Kind
 from monitor.hashing import fingerprint
-from monitor.model import Location
+from monitor.model import Location, mistakes
 from monitor.notify.channels import CHANNELS, Channel, DeliveryError
+from monitor.notify.trust import channel_refusals
 from monitor.secrets import expand
 from monitor.store.outbox import Delivery
 
@@ -30,10 +31,11 @@ class Audience:
     outlets: Sequence[Outlet]
     base: str
     timezone: str = "UTC"
+    owner: str = ""  # a subscriber; empty for the job's own channels
 
     def deliveries(self, event: Event, at: float) -> list[Delivery]:
-        """An event that no channel takes goes to the terminal."""
-        outlets = self._taking(event.kind) or [Outlet(TERMINAL, resolve(TERMINAL))]
+        """An event that none of the job's own channels takes goes to the terminal."""
+        outlets = self._taking(event.kind) or ([] if self.owner else [Outlet(TERMINAL, resolve(TERMINAL))])
         return [self._delivery(event, outlet, at) for outlet in outlets]
 
     def _delivery(self, event: Event, outlet: Outlet, at: float) -> Delivery:
@@ -41,9 +43,11 @@ class Audience:
         zone = channel.timezone or self.timezone
         release = channel.digest.after(at, zone) if channel.digest else at
         release = channel.quiet_hours.over_at(release, zone) if channel.quiet_hours else release
-        delivery = new_delivery(event, definition, self.base, at, zone)
+        delivery = new_delivery(event, definition, self.base, at, zone, self.owner)
         listeners = [other.definition for other in self._taking("undelivered")]
-        others = tuple(each for each in listeners if _destination(event.group, each) != delivery.destination)
+        others = tuple(
+            each for each in listeners if destination_of(event.group, each, self.owner) != delivery.destination
+        )
         return replace(delivery, held_until=release if release > at else 0, others=others)
 
     def _taking(self, kind: Kind) -> list[Outlet]:
@@ -52,24 +56,37 @@ class Audience:
         return list({_identity(outlet.definition): outlet for outlet in taking}.values())
 
 
-def new_delivery(event: Event, definition: Definition, base: str, at: float, timezone: str) -> Delivery:
-    key = fingerprint(event.id, _identity(definition))
-    return readdressed(Delivery(key, event.id, event.group, event.job, "", {}, base, at, timezone=timezone), definition)
+def new_delivery(
+    event: Event, definition: Definition, base: str, at: float, timezone: str, owner: str = ""
+) -> Delivery:
+    key = fingerprint(event.id, _identity(definition), owner)
+    delivery = Delivery(key, event.id, event.group, event.job, "", {}, base, at, timezone=timezone, owner=owner)
+    return readdressed(delivery, definition)
 
 
 def readdressed(delivery: Delivery, definition: Definition) -> Delivery:
     lane = fingerprint(_identity(definition), delivery.timezone)
-    return replace(delivery, channel=definition, destination=_destination(delivery.group, definition), lane=lane)
+    destination = destination_of(delivery.group, definition, delivery.owner)
+    return replace(delivery, channel=definition, destination=destination, lane=lane)
 
 
-def resolve(definition: Definition) -> Channel:
-    """With this process's variables. Another process may succeed where this one fails."""
+def untrusted_channel(definition: Definition) -> Channel:
+    """Raises a validation error, also for what only a job file may hold."""
+    if refused := list(channel_refusals(definition)):
+        raise mistakes(refused)
+    return CHANNELS.get(definition["type"]).model_validate(definition)
+
+
+def resolve(definition: Definition, *, trusted: bool = True) -> Channel:
+    """If trusted, with this process's variables. Another process may succeed where this one fails."""
 
     def refuse(_: Location, variable: str) -> None:
         raise DeliveryError(f"the channel needs the environment variable {variable}, which is not set")
 
-    expanded = expand(definition, refuse)
     try:
+        if not trusted:
+            return untrusted_channel(definition)
+        expanded = expand(definition, refuse)
         return CHANNELS.get(expanded["type"]).model_validate(expanded)
     except ValidationError as error:
         raise DeliveryError(f"the channel is not valid here: {error.errors()[0]['msg']}") from None
@@ -81,10 +98,10 @@ def _identity(definition: Definition) -> str:
     return fingerprint({option: value for option, value in definition.items() if option not in ("kinds", "name")})
 
 
-def _destination(group: str, definition: Definition) -> str:
+def destination_of(group: str, definition: Definition, owner: str = "") -> str:
     """The group counts because two job files may be run with different values for one variable."""
     try:
         options = CHANNELS.get(definition["type"]).address
     except ValueError:  # a plugin that only other nodes have, or a type given by a variable
         options = tuple(sorted(definition))
-    return fingerprint(group, definition["type"], [definition.get(option) for option in options])
+    return fingerprint(group, owner, definition["type"], [definition.get(option) for option in options])

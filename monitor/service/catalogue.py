@@ -12,11 +12,12 @@ from pydantic import ValidationError
 from monitor.config.job import Job
 from monitor.config.mistakes import key_path
 from monitor.config.row_watches import row_watches
+from monitor.config.trust import untrusted_job
 from monitor.config.watch import Origin, Watch
 from monitor.model import Location, mistakes
 from monitor.secrets import expand, redact
 from monitor.store import Store
-from monitor.store.jobs import StoredJob
+from monitor.store.jobs import CONSOLE, StoredJob
 
 logger = logging.getLogger(__name__)
 
@@ -58,10 +59,12 @@ class Catalogue:
 
     def _watches_of(self, stored: StoredJob) -> list[Watch]:
         base = self._bases.get(stored.group) or self._bases.get(None) or Path(stored.base)
-        origin = Origin(stored.origin, base, stored.allow_networks)
+        origin = Origin(stored.origin, base, () if stored.group == CONSOLE else stored.allow_networks)
         definition = stored.definition | ({"for_each": list(stored.rows.values())} if stored.rows else {})
         try:
-            return row_watches(Watch(stored.group, _validated(definition, base), stored.definition, origin))
+            return row_watches(
+                Watch(stored.group, _validated(stored.group, definition, base), stored.definition, origin)
+            )
         except ValidationError as error:
             first = error.errors()[0]
             problem = redact(f"this node cannot run the job: {key_path(first['loc'])}: {first['msg']}")
@@ -70,7 +73,11 @@ class Catalogue:
             return [replace(broken, target=name, row=row) for name, row in stored.rows.items()] or [broken]
 
 
-def _validated(definition: dict[str, Any], base: Path) -> Job:
+def _validated(group: str, definition: dict[str, Any], base: Path) -> Job:
+    """A console job is vetted again here, where it would act: the store may hold what an older release let in."""
+    if group == CONSOLE:
+        return untrusted_job(definition)
+
     def refuse(place: Location, name: str) -> None:
         raise mistakes([(place, f"the environment variable {name} is not set")])
 
@@ -80,15 +87,15 @@ def _validated(definition: dict[str, Any], base: Path) -> Job:
 def _broken(stored: StoredJob, origin: Origin, problem: str) -> Watch:
     """Enough of the job for its checks to fail where its owner will hear of it."""
     usable: dict[str, Any] = {"url": "https://example.invalid/"}
+
+    def is_valid(more: dict[str, Any]) -> bool:
+        with suppress(ValidationError):
+            return _validated(stored.group, usable | more, origin.base) is not None
+        return False
+
     for key in stored.definition.keys() & _NEEDED_TO_FAIL:
         value = stored.definition[key]
-        kept = [each for each in value if _is_valid(usable | {key: [each]}, origin)] if key == "notifier" else value
-        usable |= {key: kept} if _is_valid(usable | {key: kept}, origin) else {}
+        kept = [each for each in value if is_valid({key: [each]})] if key == "notifier" else value
+        usable |= {key: kept} if is_valid({key: kept}) else {}
     definition = stored.definition | {"notifier": usable.get("notifier", [])}
-    return Watch(stored.group, _validated(usable, origin.base), definition, origin, broken=problem)
-
-
-def _is_valid(definition: dict[str, Any], origin: Origin) -> bool:
-    with suppress(ValidationError):
-        return _validated(definition, origin.base) is not None
-    return False
+    return Watch(stored.group, _validated(stored.group, usable, origin.base), definition, origin, broken=problem)

@@ -6,17 +6,21 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from monitor.errors import UsageError
+from monitor.store.accounts import Accounts
 from monitor.store.cache import Cache
 from monitor.store.entries import Entries
+from monitor.store.event_index import EventIndex
 from monitor.store.history import History
 from monitor.store.jobs import Jobs
 from monitor.store.leases import Leases
+from monitor.store.marks import Marks
 from monitor.store.migrations import migrate
 from monitor.store.nodes import Nodes
 from monitor.store.outbox import Outbox
 from monitor.store.paces import Paces
 from monitor.store.sqlite import IN_MEMORY, SqliteBackend
 from monitor.store.stories import Stories
+from monitor.store.subscriptions import Subscriptions
 from monitor.store.tables import Backend
 from monitor.store.targets import Targets
 
@@ -40,6 +44,10 @@ class Store:
         self.leases = Leases(backend)
         self.nodes = Nodes(backend)
         self.cache = Cache(backend)
+        self.events = EventIndex(backend)
+        self.accounts = Accounts(backend)
+        self.marks = Marks(backend)
+        self.subscriptions = Subscriptions(backend)
 
     def close(self) -> None:
         self.backend.close()

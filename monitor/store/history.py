@@ -13,7 +13,8 @@ from monitor.extract.content import Content
 from monitor.store.commit import Commit, NewVersion
 from monitor.store.outbox import DONE, DROPPED, delivery_row
 from monitor.store.state import Target
-from monitor.store.tables import Add, Backend, Delete, Update, Where, Write
+from monitor.store.tables import TERMS, Add, Backend, Delete, Update, Where, Write
+from monitor.store.terms import event_terms
 
 _WHOLE_EVERY = 50
 
@@ -78,7 +79,8 @@ def _event_writes(commit: Commit) -> Iterator[Write]:
     for number, new in enumerate(commit.events, start=target.events - len(commit.events) + 1):
         packed, owner = compress(new.event.to_bytes()), {"target": target.key, "number": number}
         about = {"group": target.group, "job": target.job, "kind": new.event.kind, "at": commit.check.at}
-        yield Add("events", {"id": new.event.id, **owner, **about, "data": packed})
+        index = {"page_version": target.versions, TERMS: event_terms(new.event)}
+        yield Add("events", {"id": new.event.id, **owner, **about, **index, "data": packed})
         for delivery in new.deliveries:
             own = compress(new.variants[delivery.id].to_bytes()) if delivery.id in new.variants else packed
             yield Add("deliveries", delivery_row(delivery) | owner | {"event": own})

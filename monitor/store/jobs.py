@@ -1,13 +1,20 @@
 """Job definitions, as their files last gave them, and the file that each group belongs to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+from monitor.errors import UsageError
 from monitor.hashing import fingerprint
 from monitor.store import codec
-from monitor.store.tables import Backend, Put, Row, Update, Where, Write
+from monitor.store.tables import Add, Backend, Operator, Put, Row, Update, Where, Write, in_chunks
+
+CONSOLE = "console"  # the group, and the origin, of the jobs that users make. Nothing in it is trusted
+
+
+def job_key(group: str, job: str) -> str:
+    return fingerprint(group, job)
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,11 @@ class StoredJob:
     active: bool = True
     rows: dict[str, dict[str, str]] = field(default_factory=dict)  # of `for_each` by name, so no node needs its CSV
     removed: bool = False
+    edition: str = ""  # random for each edit in the console; users never see `revision`, a quick hash of secrets too
+
+    @property
+    def key(self) -> str:
+        return job_key(self.group, self.id)
 
 
 @dataclass(frozen=True)
@@ -59,16 +71,37 @@ class Jobs:
         where: Where = [("group", "=", group)] if group else []
         return [_from_row(row) for row in self._backend.find("jobs", where, order=["group", "job"])]
 
+    def get(self, keys: Sequence[str]) -> dict[str, StoredJob]:
+        rows = (row for chunk in in_chunks(keys) for row in self._backend.find("jobs", [("id", "in", chunk)]))
+        return {row["id"]: _from_row(row) for row in rows}
+
+    def add_to_console(self, job: StoredJob) -> bool:
+        """False if a current job has its id. One that was removed comes back, with its history."""
+        row = _to_row(job)
+        self._backend.apply([Add("jobs", row | {"removed": 1})])
+        return self._replace_in_console(row, ("removed", "=", 1))
+
+    def replace_in_console(self, job: StoredJob, revision: str) -> bool:
+        """False if someone has changed or removed it since that revision."""
+        return self._replace_in_console(_to_row(job), ("removed", "=", 0), ("revision", "=", revision))
+
+    def _replace_in_console(self, row: Row, *conditions: tuple[str, Operator, Any]) -> bool:
+        replaced = self._backend.update("jobs", [("id", "=", row.pop("id")), *conditions], row)
+        self.save(Group(CONSOLE, (CONSOLE,)), (), ())
+        return bool(replaced)
+
     def save(self, group: Group, changed: Iterable[StoredJob], removed: Iterable[str]) -> None:
+        if group.name == CONSOLE and group.origins != (CONSOLE,):
+            raise UsageError(f"the group {CONSOLE!r} is the web console's; give {group.origins[-1]} another `group:`")
         writes: list[Write] = [Put("jobs", _to_row(job)) for job in changed]
-        writes += (Update("jobs", [("id", "=", fingerprint(group.name, job))], {"removed": 1}) for job in removed)
+        writes += (Update("jobs", [("id", "=", job_key(group.name, job))], {"removed": 1}) for job in removed)
         # The group goes last, so that a node which sees its revision also sees its jobs.
         self._backend.apply([*writes, Put("groups", {"id": group.name, "data": codec.dump(group)})])
 
 
 def _to_row(job: StoredJob) -> Row:
     return {
-        "id": fingerprint(job.group, job.id),
+        "id": job.key,
         "group": job.group,
         "job": job.id,
         "revision": job.revision,

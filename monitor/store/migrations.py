@@ -1,7 +1,7 @@
 """The store's format, as numbered steps. A released step never changes: add another."""
 
 from monitor.errors import StoreError
-from monitor.store.tables import Backend, Table
+from monitor.store.tables import TERMS, Backend, Table
 
 _FORMAT_1 = (
     Table("groups", {"data": str}),
@@ -18,8 +18,18 @@ _FORMAT_1 = (
     ),
     Table(
         "events",
-        {"target": str, "number": int, "group": str, "job": str, "kind": str, "at": float, "data": bytes},
-        [["target", "number"], ["group", "job"]],
+        {
+            "target": str,
+            "number": int,
+            "group": str,
+            "job": str,
+            "kind": str,
+            "at": float,
+            "page_version": int,
+            "data": bytes,
+            TERMS: str,
+        },
+        [["target", "number"], ["at"]],
         sequenced=True,
     ),
     Table(
@@ -30,6 +40,7 @@ _FORMAT_1 = (
             "group": str,
             "destination": str,
             "lane": str,
+            "owner": str,
             "held_until": float,
             "state": str,
             "at": float,
@@ -50,6 +61,12 @@ _FORMAT_1 = (
     Table("nodes", {"at": float, "data": str}),
     Table("leases", {"owner": str, "until": float}),
     Table("cache", {"expires": float, "data": bytes}),
+    Table("users", {"role": str, "read_through": int, "password": str, "data": str}),
+    Table("credentials", {"user": str, "kind": str, "expires": float, "data": str}, [["user"]]),
+    Table("attempts", {"key": str, "at": float}, [["key"], ["at"]]),
+    Table("marks", {"user": str, "event": int, "read": int}, [["user", "event"]]),
+    Table("channels", {"user": str, "data": str}, [["user"]]),
+    Table("subscriptions", {"user": str, "topic": str, "data": str}, [["user"], ["topic"]]),
 )
 
 STEPS: tuple[tuple[Table, ...], ...] = (_FORMAT_1,)

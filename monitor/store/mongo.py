@@ -18,7 +18,7 @@ from monitor.errors import AwayError, StoreError
 from monitor.secrets import without_credentials
 from monitor.store import mongo_writes
 from monitor.store.mongo_writes import Operation, field, to_document, to_filter, to_operation, to_row
-from monitor.store.tables import Add, Row, Table, Transaction, Where, Write
+from monitor.store.tables import TERMS, Add, Row, Table, Transaction, Where, Write
 
 _DUPLICATE_KEY = 11000
 _LARGEST_INLINE_JOURNAL = 8_000_000
@@ -43,6 +43,8 @@ class MongoBackend:
             for table in tables:
                 for index in table.indexes:
                     self._db[table.name].create_index([field(column) for column in index])
+                if TERMS in table.columns:
+                    self._db[table.name].create_index([TERMS, "seq"])
                 if table.sequenced:
                     self._db[table.name].create_index("seq", unique=True)
                     self._sequenced.add(table.name)

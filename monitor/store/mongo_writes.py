@@ -6,11 +6,20 @@ from typing import Any
 import bson
 from pymongo import DeleteMany, ReplaceOne, UpdateMany, UpdateOne
 
-from monitor.store.tables import Add, Delete, Put, Row, Update, Where, Write
+from monitor.store.tables import TERMS, Add, Delete, Put, Row, Update, Where, Write
 
 Operation = UpdateOne | UpdateMany | ReplaceOne[Row] | DeleteMany
 
-_OPERATORS = {"=": "$eq", "<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte", "in": "$in", "not in": "$nin"}
+_OPERATORS = {
+    "=": "$eq",
+    "<": "$lt",
+    "<=": "$lte",
+    ">": "$gt",
+    ">=": "$gte",
+    "in": "$in",
+    "not in": "$nin",
+    "has": "$all",
+}
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Add, Put, Update, Delete)}
 
 
@@ -19,11 +28,13 @@ def field(column: str) -> str:
 
 
 def to_document(row: Row) -> Row:
-    return {field(name): value for name, value in row.items()}
+    return {field(name): value.split() if name == TERMS else value for name, value in row.items()}
 
 
 def to_row(document: Row) -> Row:
-    return {"id" if name == "_id" else name: value for name, value in document.items()}
+    return {
+        "id" if name == "_id" else name: " ".join(value) if name == TERMS else value for name, value in document.items()
+    }
 
 
 def to_filter(where: Where) -> Row:

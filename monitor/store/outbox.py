@@ -7,6 +7,7 @@ from typing import Any
 from monitor.compression import compress, decompress
 from monitor.events import Event
 from monitor.store import codec
+from monitor.store.jobs import CONSOLE
 from monitor.store.tables import Add, Backend, Delete, Row, Update, Where, Write
 
 PENDING, DONE, FAILED, DROPPED = "pending", "done", "failed", "dropped"
@@ -30,6 +31,7 @@ class Delivery:
     timezone: str = "UTC"
     held_until: float = 0  # by a digest or quiet hours; others may pass it meanwhile
     others: tuple[dict[str, Any], ...] = ()  # the channels to tell if this one fails
+    owner: str = ""  # the user who subscribed; empty for the job's own channels
 
     state: str = PENDING
     members: tuple[str, ...] = ()  # of the digest that it leads, fixed before the first attempt
@@ -42,6 +44,11 @@ class Delivery:
     @property
     def channel_name(self) -> str:
         return str(self.channel.get("name") or self.channel["type"])
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the operator wrote its channel."""
+        return not self.owner and self.group != CONSOLE
 
     def is_held(self, now: float) -> bool:
         return self.state == PENDING and self.held_until > now
@@ -79,6 +86,15 @@ class Outbox:
         """The pending and the failed ones, oldest first."""
         return self._find(_OPEN)
 
+    def find(self, ids: Sequence[str]) -> list[Delivery]:
+        """Those of them that are undelivered, oldest first."""
+        return self._find([("id", "in", ids), *_OPEN])
+
+    def undelivered_ids(self, owners: Sequence[str] | None) -> list[str]:
+        """Oldest first."""
+        where: Where = _OPEN if owners is None else [*_OPEN, ("owner", "in", owners)]
+        return [row["id"] for row in self._backend.find("deliveries", where, order=_OLDEST_FIRST, columns=["id"])]
+
     def settle(self, *deliveries: Delivery) -> None:
         """Record what became of them, in this order. One that is done or dropped stays so."""
         self._backend.apply(list(map(_update, deliveries)))
@@ -98,7 +114,7 @@ class Outbox:
 
 
 def delivery_row(delivery: Delivery) -> Row:
-    columns = ("id", "group", "destination", "lane", "state", "at", "held_until")
+    columns = ("id", "group", "destination", "lane", "state", "at", "held_until", "owner")
     return {name: getattr(delivery, name) for name in columns} | {"data": codec.dump(delivery)}
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from monitor.errors import StoreError
-from monitor.store.tables import Add, Delete, Put, Row, Table, Transaction, Update, Where, Write
+from monitor.store.tables import TERMS, Add, Delete, Put, Row, Table, Transaction, Update, Where, Write
 
 IN_MEMORY = ":memory:"
 
@@ -47,6 +47,8 @@ class SqliteBackend:
     def find(
         self, table: str, where: Where = (), *, order: Sequence[str] = (), limit: int = 0, columns: Sequence[str] = ()
     ) -> list[Row]:
+        if any(operator == "has" for _, operator, _ in where):
+            return self._search(table, where, order, limit, columns)
         condition, values = _condition(where)
         sql = f"SELECT {_names(columns) or '*'} FROM [{table}] WHERE {condition}"
         if order:
@@ -79,6 +81,18 @@ class SqliteBackend:
         with self._guarded():
             self._db.close()
 
+    def _search(self, table: str, where: Where, order: Sequence[str], limit: int, columns: Sequence[str]) -> list[Row]:
+        """In the order of "seq". The index is walked first and by its own row ids, so the limit ends the walk."""
+        terms = " ".join(f'"{term}"' for _, operator, value in where if operator == "has" for term in value)
+        condition, values = _condition([test for test in where if test[1] != "has"])
+        index = f"[{table}_{TERMS}]"
+        sql = (
+            f"SELECT {_names(columns) or 't.*'} FROM {index} CROSS JOIN [{table}] t ON t.seq = {index}.rowid "
+            f"WHERE {index} MATCH ? AND {condition.replace('[seq]', f'{index}.rowid')} "
+            f"ORDER BY {index}.rowid {'DESC' if '-seq' in order else ''} LIMIT ?"
+        )
+        return self._query(sql, [terms, *values, limit or -1])
+
     def _commit_one(self, transaction: Transaction) -> bool:
         target = transaction.target
         unchanged: Where = [("id", "=", target["id"]), ("version", "=", target["version"] - 1)]
@@ -105,6 +119,19 @@ class SqliteBackend:
         for index in table.indexes:
             name = "_".join((table.name, *index))
             self._db.execute(f"CREATE INDEX IF NOT EXISTS [{name}] ON [{table.name}] ({_names(index)})")
+        if TERMS in table.columns:
+            self._index_terms(table.name)
+
+    def _index_terms(self, table: str) -> None:
+        index = f"{table}_{TERMS}"
+        for statement in (
+            f"VIRTUAL TABLE {index} USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii)",
+            f"TRIGGER {index}_add AFTER INSERT ON [{table}] BEGIN "
+            f"INSERT INTO {index} (rowid, words) VALUES (new.seq, new.{TERMS}); END",
+            f"TRIGGER {index}_delete AFTER DELETE ON [{table}] BEGIN "
+            f"INSERT INTO {index} ({index}, rowid, words) VALUES ('delete', old.seq, old.{TERMS}); END",
+        ):
+            self._db.execute(f"CREATE {statement}")
 
     def _create_privately(self) -> None:
         """Pages behind a login end up in the store, so only its owner may read it."""

@@ -8,10 +8,23 @@ from monitor.store import codec
 from monitor.store.commit import Commit
 from monitor.store.history import History
 from monitor.store.state import CheckRecord, DayCounts, Target
-from monitor.store.tables import MAX_VALUE_BYTES, Backend, Delete, Put, Row, Transaction, Where, Write, in_chunks
+from monitor.store.tables import (
+    MAX_VALUE_BYTES,
+    Backend,
+    Delete,
+    Put,
+    Row,
+    Transaction,
+    Update,
+    Where,
+    Write,
+    in_chunks,
+)
 
 KEPT_CHECKS = 50
 KEPT_DAYS = 400
+
+_FAR_FUTURE = 1e11
 
 
 class Targets:
@@ -31,6 +44,19 @@ class Targets:
     def due(self, groups: Sequence[str], now: float) -> dict[str, int]:
         """The version by the key, the longest overdue first."""
         return self._versions([("due", "<=", now), ("group", "in", groups)], ["due"])
+
+    def stamps(self) -> dict[str, tuple[int, float]]:
+        """The version and the due time, by the key, of every target that is ever due. A site's pages are not."""
+        rows = self._backend.find("targets", [("due", "<", _FAR_FUTURE)], columns=["id", "version", "due"])
+        return {row["id"]: (row["version"], row["due"]) for row in rows}
+
+    def make_due(self, keys: Sequence[str], now: float) -> None:
+        self._backend.apply([Update("targets", [("id", "in", chunk)], {"due": now}) for chunk in in_chunks(keys)])
+
+    def days_since(self, keys: Sequence[str], first: str) -> Iterator[tuple[str, DayCounts]]:
+        for chunk in in_chunks(keys):
+            for row in self._backend.find("days", [("target", "in", chunk), ("day", ">=", first)]):
+                yield row["target"], codec.load(DayCounts, row["data"])
 
     def find(self, group: str | None = None, job: str | None = None) -> list[Target]:
         where: Where = [(name, "=", value) for name, value in (("group", group), ("job", job)) if value is not None]

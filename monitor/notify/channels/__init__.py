@@ -14,6 +14,7 @@ from monitor.errors import PagewardenError
 from monitor.events import Digest, Event, Kind, Language
 from monitor.fields import Many, Name, TimeZone
 from monitor.model import Plugin, mistakes
+from monitor.net.policy import ANYWHERE, AddressPolicy
 from monitor.notify.timing import DigestField, QuietHoursField, Rate, RateField
 from monitor.registry import Registry
 
@@ -44,6 +45,7 @@ class Surroundings:
     language: Language = "en"
     clients: dict[str, Any] = field(default_factory=dict)  # connections to keep from one message to the next
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)  # closes those
+    policy: AddressPolicy = ANYWHERE  # narrower for a channel that a user wrote
 
     async def close(self) -> None:
         await self.cleanup.aclose()

@@ -11,12 +11,15 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import AfterValidator, Field
 
+from monitor.errors import RefusedError
 from monitor.events import Digest, Event, Language
 from monitor.extract.plain_text import one_line
 from monitor.fields import Many, Name
+from monitor.net.policy import AddressPolicy
 from monitor.net.tls import tls_context
 from monitor.notify import rows, templates
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
+from monitor.notify.guarded_smtp import GuardedSmtp
 from monitor.notify.html_message import html_message
 from monitor.notify.message import Writer
 from monitor.notify.phrases import say
@@ -61,7 +64,11 @@ class Email(Channel):
 
     async def send_digest(self, digest: Digest, surroundings: Surroundings) -> None:
         try:
-            refused = await asyncio.to_thread(lambda: self._transmit(self._compose(digest, surroundings.language)))
+            refused = await asyncio.to_thread(
+                lambda: self._transmit(self._compose(digest, surroundings.language), surroundings.policy)
+            )
+        except RefusedError as error:
+            raise DeliveryError(str(error), permanent=True) from None
         except UnicodeEncodeError:
             raise DeliveryError("the SMTP username and password must be ASCII", permanent=True) from None
         except smtplib.SMTPNotSupportedError as error:
@@ -110,9 +117,9 @@ class Email(Channel):
             return self.username
         return parseaddr(self.to[0].replace(";", ",").partition(",")[0])[1]
 
-    def _transmit(self, mail: EmailMessage) -> dict[str, tuple[int, bytes]]:
+    def _transmit(self, mail: EmailMessage, policy: AddressPolicy) -> dict[str, tuple[int, bytes]]:
         """Return the recipients that were refused."""
-        with closing(self._connect()) as server:
+        with closing(self._connect(policy)) as server:
             self._secure(server)
             if self.username:
                 server.login(self.username, self.password or "")
@@ -121,15 +128,13 @@ class Email(Channel):
                 server.quit()
         return refused
 
-    def _connect(self) -> smtplib.SMTP:
-        if self.security == "tls" or (self.security == "auto" and self.smtp_port == _TLS_PORT):
-            return smtplib.SMTP_SSL(
-                self.smtp_server, self.smtp_port, timeout=_TIMEOUT, context=tls_context(self.verify_tls)
-            )
-        return smtplib.SMTP(self.smtp_server, self.smtp_port, timeout=_TIMEOUT)
+    def _connect(self, policy: AddressPolicy) -> GuardedSmtp:
+        is_tls = self.security == "tls" or (self.security == "auto" and self.smtp_port == _TLS_PORT)
+        tls = tls_context(self.verify_tls) if is_tls else None
+        return GuardedSmtp(self.smtp_server, self.smtp_port, _TIMEOUT, policy, tls)
 
-    def _secure(self, server: smtplib.SMTP) -> None:
-        if self.security == "none" or isinstance(server, smtplib.SMTP_SSL):
+    def _secure(self, server: GuardedSmtp) -> None:
+        if self.security == "none" or server.tls:
             return
         server.ehlo()
         if server.has_extn("starttls"):

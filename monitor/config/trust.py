@@ -1,0 +1,106 @@
+"""What a job may hold when a user wrote it. Only what is listed passes, so a new key or plugin starts refused.
+
+`items`, `when`, `expect` and `entities` pass whole: they belong to the pure layers, which can reach nothing.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from monitor.config.job import Job
+from monitor.fields import parse_duration
+from monitor.model import Location, mistakes
+from monitor.notify.trust import Refusals, channel_refusals, key_refusals, plugin_refusals, variable_refusals
+
+_SHORTEST_DELAY, _LONGEST_DELAY = 1, 60  # a host's pace is shared, so a long one would hold up other people's jobs
+
+_JOB = {
+    *("id", "name", "url", "active", "tags", "priority", "schedule", "timezone", "fetcher", "select", "processor"),
+    *("diff", "expect", "items", "when", "pages", "follow", "entities", "analyzer", "crawl", "for_each", "notifier"),
+    *("alerts", "keep"),
+}
+_REQUEST = {"method", "headers", "body", "form", "json"}
+_SECTIONS = {
+    "fetcher": {
+        *_REQUEST,
+        *("cookies", "auth", "timeout", "connect_timeout", "retries", "encoding", "user_agent", "fallback_urls"),
+        *("accept_status", "max_bytes", "verify_tls", "obey_robots", "delay", "before", "keep_cookies"),
+        *("render_js", "wait_for"),
+    },
+    "crawl": {"sitemap", "depth", "include", "exclude", "max_pages", "priority_keywords"},
+    "pages": {"max", "start", "step", "cursor", "first_cursor", "next", "all"},
+    "follow": {"max", "within"},
+    "alerts": {"failures", "silent"},
+    "keep": {"count", "age"},
+}
+_PROCESSORS = {
+    **dict.fromkeys(("css_select", "xpath", "jsonpath"), ("selector", "fallback", "optional")),
+    **dict.fromkeys(("keep_lines", "drop_lines"), ("pattern", "contains")),
+    **dict.fromkeys(("strip_html", "strip_whitespace"), ()),
+    "remove": ("selector",),
+    "regex_replace": ("pattern", "replacement"),
+    "regex_extract": ("pattern", "optional"),
+    "sort_lines": ("reverse",),
+    "truncate": ("length",),
+}
+_DIFF_OPTIONS = ("only", "ignore_order", "confirm", "disable", "ignore", "suspect", "threshold", "distance", "keywords")
+_STRATEGIES = dict.fromkeys(("auto", "hash", "text_diff", "simhash", "keyword"), _DIFF_OPTIONS)
+_REASONS = {
+    "allow_networks": "widen the allowed networks",
+    "proxy": "choose a proxy",
+    "prepare": "name a Python module",
+    "cookies_file": "read a local file",
+    "dedupe": "choose how pages are remembered",
+    "bloom_capacity": "choose how pages are remembered",
+}
+
+
+def untrusted_job(definition: dict[str, Any]) -> Job:
+    """Raises a validation error. The refusals come first, because validating would load what a job names."""
+    if refused := dict(_refusals(definition)):
+        raise mistakes(refused.items())
+    return Job.model_validate(definition)
+
+
+def _refusals(job: dict[str, Any]) -> Refusals:
+    yield from variable_refusals(job)
+    yield from key_refusals(job, _JOB, (), _REASONS)
+    for section, allowed in _SECTIONS.items():
+        yield from key_refusals(job.get(section), allowed, (section,), _REASONS)
+    if isinstance(job.get("fetcher"), dict):
+        yield from _fetcher_refusals(job["fetcher"])
+    if isinstance(job.get("for_each"), str):
+        yield ("for_each",), "only a job file may read a local file; list the rows here instead"
+    yield from _plugin_refusals(job)
+
+
+def _plugin_refusals(job: dict[str, Any]) -> Refusals:
+    for place, step in _each(job, "processor"):
+        yield from plugin_refusals("processor", step, _PROCESSORS, place)
+    for place, analyzer in _each(job, "analyzer"):
+        yield from plugin_refusals("analyzer", analyzer, {"finance": ()}, place)
+    for place, channel in _each(job, "notifier"):
+        yield from channel_refusals(channel, place)
+    for place, strategy in _each(job, "diff"):
+        options = {"type": "auto"} | strategy if isinstance(strategy, dict) else {"type": strategy}
+        for kind in options["type"] if isinstance(options["type"], list) else [options["type"]]:
+            yield from plugin_refusals("diff type", options | {"type": kind}, _STRATEGIES, place)
+
+
+def _fetcher_refusals(fetcher: dict[str, Any]) -> Refusals:
+    if fetcher.get("obey_robots", True) is not True:
+        yield ("fetcher", "obey_robots"), "only a job file may turn off robots.txt"
+    with suppress(ValueError):  # validation says what is wrong with it
+        if not _SHORTEST_DELAY <= parse_duration(fetcher.get("delay", _SHORTEST_DELAY)) <= _LONGEST_DELAY:
+            limits = f"under {_SHORTEST_DELAY} s or over {_LONGEST_DELAY} s"
+            yield ("fetcher", "delay"), f"only a job file may set a delay {limits}"
+    for place, step in _each(fetcher, "before"):
+        yield from key_refusals(step, {*_REQUEST, "url", "capture"}, ("fetcher", *place), _REASONS)
+
+
+def _each(mapping: dict[str, Any], key: str) -> Iterator[tuple[Location, Any]]:
+    value = mapping.get(key)
+    if isinstance(value, list | tuple):
+        yield from (((key, index), item) for index, item in enumerate(value))
+    elif value is not None:
+        yield (key,), value

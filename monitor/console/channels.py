@@ -1,0 +1,169 @@
+"""Each user's own channels and subscriptions, the channels that jobs name, and a test of either."""
+
+import asyncio
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from monitor.console.definitions import plain
+from monitor.console.errors import InvalidError, NotFoundError, Problem, as_problems
+from monitor.console.hiding import Definition, restored_channel, shown_channel
+from monitor.console.jobs import find_job
+from monitor.console.outbox import drop_own
+from monitor.console.overview import stored_jobs
+from monitor.masking import masked_urls
+from monitor.net.client import HttpClient
+from monitor.net.policy import ANYWHERE, AddressPolicy
+from monitor.notify.channels import DeliveryError, Surroundings
+from monitor.notify.routing import destination_of, resolve, untrusted_channel
+from monitor.notify.sample import sample_event
+from monitor.notify.sending import attempt
+from monitor.notify.trust import USER_CHANNELS
+from monitor.options import Options
+from monitor.store import Store
+from monitor.store.jobs import CONSOLE, StoredJob
+from monitor.store.subscriptions import OwnChannel, Subscription
+
+CHANNEL_TYPES = sorted(USER_CHANNELS.keys() - {"terminal"})
+MOST_CHANNELS, MOST_SUBSCRIPTIONS = 50, 1000
+
+_NAME = re.compile(r"\w[\w .-]{0,63}")
+
+
+@dataclass(frozen=True)
+class ChannelView:
+    name: str
+    definition: dict[str, Any]  # with its secrets hidden
+
+
+@dataclass(frozen=True)
+class JobChannel:
+    id: str
+    group: str
+    name: str
+    type: str
+    jobs: int
+
+
+@dataclass(frozen=True)
+class SubscriptionView:
+    id: str
+    channel: str
+    job: str | None
+    job_name: str | None
+    tag: str | None
+
+
+@dataclass(frozen=True)
+class Trial:
+    sent: bool
+    error: str | None = None
+
+
+def list_channels(store: Store, user: str) -> list[ChannelView]:
+    return [ChannelView(each.name, shown_channel(each.definition)) for each in store.subscriptions.channels(user)]
+
+
+def save_channel(store: Store, user: str, name: str, definition: Definition) -> ChannelView:
+    """Adds or replaces it. Hidden values may be sent back as they were shown."""
+    if not _NAME.fullmatch(name):
+        raise InvalidError(Problem("name", "a channel's name has up to 64 letters, digits, spaces and . - _"))
+    old = store.subscriptions.channel(user, name)
+    if not old and len(store.subscriptions.channels(user)) >= MOST_CHANNELS:
+        raise InvalidError(Problem("", f"a user may have {MOST_CHANNELS} channels; delete one first"))
+    definition = restored_channel(plain(definition) | {"name": name}, old.definition if old else {})
+    if definition.get("type") == "terminal":
+        raise InvalidError(Problem("type", f"the terminal is the operator's; choose from: {', '.join(CHANNEL_TYPES)}"))
+    with as_problems():
+        untrusted_channel(definition)
+    store.subscriptions.save_channel(OwnChannel(user, name, definition))
+    return ChannelView(name, shown_channel(definition))
+
+
+def delete_channel(store: Store, user: str, name: str) -> None:
+    """With its subscriptions and its waiting messages."""
+    store.subscriptions.remove_channel(user, _own(store, user, name).name)
+    drop_own(store, user, name)
+
+
+def try_channel(store: Store, options: Options, user: str, name: str) -> Trial:
+    return asyncio.run(_try(_own(store, user, name).definition, options, Path(), trusted=False))
+
+
+def list_job_channels(store: Store) -> list[JobChannel]:
+    found = [
+        JobChannel(key, jobs[0].group, str(channel.get("name") or channel["type"]), channel["type"], len(jobs))
+        for key, (channel, jobs) in _job_channels(store).items()
+    ]
+    return sorted(found, key=lambda channel: (channel.group, channel.name, channel.id))
+
+
+def try_job_channel(store: Store, options: Options, channel_id: str) -> Trial:
+    if not (found := _job_channels(store).get(channel_id)):
+        raise NotFoundError("no job has such a channel")
+    channel, (job, *_) = found
+    return asyncio.run(_try(channel, options, Path(job.base), trusted=job.group != CONSOLE))
+
+
+def list_subscriptions(store: Store, user: str) -> list[SubscriptionView]:
+    found = store.subscriptions.of(user)
+    jobs = store.jobs.get([each.job for each in found if each.job])
+    return [_view(each, jobs.get(each.job or "")) for each in found]
+
+
+def subscribe(
+    store: Store, user: str, channel: str, job: str | None = None, tag: str | None = None
+) -> SubscriptionView:
+    """To a job, by its key, or to a tag."""
+    job, tag = job or None, (tag or "").strip() or None
+    if (job is None) == (tag is None):
+        raise InvalidError(Problem("", "give either a job or a tag"))
+    if len(store.subscriptions.of(user)) >= MOST_SUBSCRIPTIONS:
+        raise InvalidError(Problem("", f"a user may have {MOST_SUBSCRIPTIONS:,} subscriptions; use a tag"))
+    subscription = Subscription(user, _own(store, user, channel).name, job, tag)
+    view = _view(subscription, find_job(store, job) if job else None)
+    store.subscriptions.add(subscription)
+    return view
+
+
+def unsubscribe(store: Store, user: str, subscription_id: str) -> None:
+    if not (found := [each for each in store.subscriptions.of(user) if each.id == subscription_id]):
+        raise NotFoundError("you have no such subscription")
+    store.subscriptions.remove(found[0])
+
+
+def _own(store: Store, user: str, name: str) -> OwnChannel:
+    if channel := store.subscriptions.channel(user, name):
+        return channel
+    raise NotFoundError(f"you have no channel {name!r}")
+
+
+def _view(subscription: Subscription, job: StoredJob | None) -> SubscriptionView:
+    name = masked_urls(str(job.definition.get("name") or job.id)) if job else None
+    return SubscriptionView(subscription.id, subscription.channel, subscription.job, name, subscription.tag)
+
+
+def _job_channels(store: Store) -> dict[str, tuple[Definition, list[StoredJob]]]:
+    """Most jobs share their channels, so each spelling is worked out once."""
+    spellings: dict[tuple[str, str], tuple[Definition, list[StoredJob]]] = {}
+    for job in stored_jobs(store):
+        for channel in job.definition.get("notifier", ()):
+            spellings.setdefault((job.group, repr(channel)), (channel, []))[1].append(job)
+    found: dict[str, tuple[Definition, list[StoredJob]]] = {}
+    for channel, jobs in spellings.values():
+        found.setdefault(destination_of(jobs[0].group, channel), (channel, []))[1].extend(jobs)
+    return found
+
+
+async def _try(definition: Definition, options: Options, base: Path, *, trusted: bool) -> Trial:
+    policy = ANYWHERE if trusted else AddressPolicy(options.allow_networks)
+    surroundings = Surroundings(HttpClient(), sys.stdout, base, options.language, policy=policy)
+    try:
+        await attempt(resolve(definition, trusted=trusted), sample_event(CONSOLE), surroundings)
+    except DeliveryError as error:
+        return Trial(False, str(error))
+    finally:
+        await surroundings.close()
+    return Trial(True)

@@ -1,0 +1,71 @@
+"""Why a request to the console was turned down."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from monitor.config.mistakes import key_path
+from monitor.errors import UsageError
+from monitor.masking import masked_urls
+
+
+@dataclass(frozen=True)
+class Problem:
+    key: str  # such as fetcher.timeout; empty for the whole
+    message: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, (self.line and f"line {self.line}", self.key, self.message)))  # type: ignore[arg-type]
+
+
+class ConsoleError(UsageError):
+    status = 400
+    problems: Sequence[Problem] = ()
+
+
+class NotSignedInError(ConsoleError):
+    status = 401
+
+
+class ForbiddenError(ConsoleError):
+    status = 403
+
+
+class NotFoundError(ConsoleError):
+    status = 404
+
+
+class ConflictError(ConsoleError):
+    status = 409
+
+
+class TooLargeError(ConsoleError):
+    status = 413
+
+
+class InvalidError(ConsoleError):
+    status = 422
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("; ".join(map(str, problems[:5])))
+        self.problems = problems
+
+
+class ThrottledError(ConsoleError):
+    status = 429
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+@contextmanager
+def as_problems() -> Iterator[None]:
+    """A stored secret is put back before validation, so a message must not quote one."""
+    try:
+        yield
+    except ValidationError as error:
+        raise InvalidError(*(Problem(key_path(e["loc"]), masked_urls(e["msg"])) for e in error.errors())) from None

@@ -1,0 +1,187 @@
+"""A job's past: its checks and what they held back, its versions, the difference between two, and its numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from monitor.config.plugins import Strategies
+from monitor.console.errors import NotFoundError
+from monitor.console.jobs import find_job
+from monitor.console.summaries import target_keys
+from monitor.detect.comparison import difference
+from monitor.detect.delta import Delta, Hunk
+from monitor.detect.noise.rules import OWN_RULES, RULES
+from monitor.detect.presentation import unified_diff
+from monitor.detect.strategies import Strategy
+from monitor.detect.verdict import Reason
+from monitor.detect.words import word_diff
+from monitor.extract.content import Content
+from monitor.masking import masked_urls
+from monitor.store import Store
+from monitor.store.history import Version
+from monitor.store.jobs import StoredJob
+from monitor.store.state import CheckRecord, Target, target_key
+
+_CONTEXT_LINES = 2
+_MOST_TARGETS = 20  # whose checks are merged when no target is named
+
+
+@dataclass(frozen=True)
+class Withheld:
+    rule: str
+    why: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class PastCheck:
+    target: str
+    at: float
+    outcome: Reason
+    detail: str
+    status: int | None
+    warnings: list[str]
+    held_back: list[Withheld]
+
+
+@dataclass(frozen=True)
+class Span:
+    state: Literal["same", "removed", "added"]
+    text: str
+
+
+@dataclass(frozen=True)
+class DiffRow:
+    """Leave out the added spans for the old side, and the removed ones for the new."""
+
+    old_line: int | None
+    new_line: int | None
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class Diff:
+    old: int
+    new: int
+    added: list[str]
+    removed: list[str]
+    unified: str
+    hunks: list[list[DiffRow]]  # each with a little context
+
+
+@dataclass(frozen=True)
+class Point:
+    target: str
+    key: str
+    field: str
+    at: float
+    value: float
+
+
+def recent_checks(store: Store, key: str, target: str | None = None) -> list[PastCheck]:
+    """Newest first. Without a `target`, those of the rows that were checked last."""
+    latest = sorted(_targets(store, find_job(store, key), target), key=lambda each: -each.checked_at)[:_MOST_TARGETS]
+    checks = [_past_check(each, record) for each in latest for record in store.targets.checks(each)]
+    return sorted(checks, key=lambda check: -check.at)
+
+
+def list_versions(store: Store, key: str, target: str = "") -> list[Version]:
+    """Newest first."""
+    found = _targets(store, find_job(store, key), target)
+    return store.history.versions(found[0])[::-1] if found else []
+
+
+def version_lines(store: Store, key: str, number: int, target: str = "") -> list[str]:
+    return [line.text for line in _content(store, _one_target(store, find_job(store, key), target), number).lines]
+
+
+def diff_versions(
+    store: Store, key: str, old: int | None = None, new: int | None = None, target: str = "", *, exact: bool = False
+) -> Diff:
+    """By default the latest and the one before. `exact` shows the noise too."""
+    job = find_job(store, key)
+    found = _one_target(store, job, target)
+    new = found.versions if new is None else new
+    old = max(new - 1, 1) if old is None else old
+    delta = difference(() if exact else _strategies(job), _content(store, found, old), _content(store, found, new))
+    return Diff(old, new, delta.added, delta.removed, unified_diff(delta) if delta else "", list(_hunks(delta)))
+
+
+def series(
+    store: Store, key: str, target: str | None = None, entry: str | None = None, field: str | None = None
+) -> list[Point]:
+    """A point for each time that a number moved: by target, oldest first."""
+    targets = sorted(_targets(store, find_job(store, key), target), key=lambda each: each.name)
+    return [Point(masked_urls(t.name), *point) for t in targets for point in store.entries.series(t, entry, field)]
+
+
+def _targets(store: Store, job: StoredJob, name: str | None) -> list[Target]:
+    keys = target_keys(job) if name is None else [target_key(job.group, job.id, name)]
+    found = list(store.targets.get(keys).values())
+    if name and not found:
+        return [each for each in store.targets.find(job.group, job.id) if masked_urls(each.name) == name][:1]
+    return found
+
+
+def _one_target(store: Store, job: StoredJob, name: str) -> Target:
+    if found := _targets(store, job, name):
+        return found[0]
+    if job.rows and not name:
+        raise NotFoundError("this job has rows; name one as `target`")
+    raise NotFoundError(f"the job has no checked target {name!r}" if name else "the job has not been checked yet")
+
+
+def _content(store: Store, target: Target, number: int) -> Content:
+    if 0 < number <= target.versions and (content := store.history.content(target, number)):
+        return content
+    kept = store.history.versions(target)
+    remedy = f"there are {kept[0].number} to {kept[-1].number}" if kept else "no check has succeeded yet"
+    raise NotFoundError(f"there is no version {number}; {remedy}")
+
+
+def _strategies(job: StoredJob) -> tuple[Strategy, ...]:
+    """None for a list, or if they can't be built on this node."""
+    try:
+        written = job.definition.get("diff", "auto")
+        return () if "items" in job.definition else TypeAdapter(Strategies).validate_python(written)
+    except ValidationError:
+        return ()
+
+
+def _past_check(target: Target, record: CheckRecord) -> PastCheck:
+    meanings = RULES | OWN_RULES
+    held = [
+        Withheld(each.rule, "; ".join(meanings.get(rule, rule) for rule in each.rule.split(", ")), each.old, each.new)
+        for each in record.held_back
+    ]
+    name, detail, warnings = masked_urls(target.name), masked_urls(record.detail), map(masked_urls, record.warnings)
+    return PastCheck(name, record.at, record.outcome, detail, record.status, list(warnings), held)
+
+
+def _hunks(delta: Delta) -> Iterator[list[DiffRow]]:
+    shown = {at for hunk in delta.hunks for at in hunk.added}
+    for hunk in delta.hunks:
+        old_end, new_end = max(hunk.removed, default=hunk.old_at - 1) + 1, max(hunk.added, default=hunk.new_at - 1) + 1
+        before = [(hunk.old_at - back, hunk.new_at - back) for back in range(_CONTEXT_LINES, 0, -1)]
+        after = [(old_end + ahead, new_end + ahead) for ahead in range(_CONTEXT_LINES)]
+        yield [*_context(delta, before, shown), *_edits(delta, hunk), *_context(delta, after, shown)]
+
+
+def _context(delta: Delta, pairs: list[tuple[int, int]], shown: set[int]) -> Iterator[DiffRow]:
+    old, new = delta.old.lines, delta.new.lines
+    for was, now in pairs:
+        if 0 <= was < len(old) and 0 <= now < len(new) and now not in shown and old[was].text == new[now].text:
+            shown.add(now)
+            yield DiffRow(was + 1, now + 1, [Span("same", new[now].text)])
+
+
+def _edits(delta: Delta, hunk: Hunk) -> Iterator[DiffRow]:
+    for was, now in zip_longest(hunk.removed, hunk.added):
+        old = "" if was is None else delta.old.lines[was].text
+        new = "" if now is None else delta.new.lines[now].text
+        spans = [Span(*piece) for piece in word_diff(old, new)]
+        yield DiffRow(None if was is None else was + 1, None if now is None else now + 1, spans)

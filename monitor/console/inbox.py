@@ -1,0 +1,130 @@
+"""Events for one reader: searched, filtered, and marked read or not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from monitor.console.errors import NotFoundError
+from monitor.console.paging import Page
+from monitor.events import Event
+from monitor.store import Store
+from monitor.store.event_index import StoredEvent
+from monitor.store.jobs import job_key
+from monitor.store.marks import ReadState
+from monitor.store.terms import Facet, facet_term, query_terms
+
+MOST_COUNTED = 1000
+
+_LISTED_BYTES = 20_000  # of each event in a list; `truncated` marks one that has more
+_BATCH = 200
+
+
+@dataclass(frozen=True)
+class Filter:
+    """An event must meet all that is given."""
+
+    q: str = ""
+    job: str = ""  # a job's key
+    tag: str = ""
+    kind: str = ""
+    company: str = ""
+    sentiment: str = ""
+    unread: bool = False
+    since: float = 0
+
+
+@dataclass(frozen=True)
+class InboxEvent:
+    seq: int
+    job_key: str
+    version: int  # of the page after it, so a change's diff is from version - 1
+    unread: bool
+    event: Event
+
+
+def list_events(store: Store, user: str, wanted: Filter, cursor: int = 0, limit: int = 50) -> Page[InboxEvent]:
+    """Newest first. Events that arrive meanwhile do not shift the pages."""
+    marks = store.marks.of(user)
+    numbers = list(islice(_numbers(store, wanted, marks, limit + 1, before=cursor), limit + 1))
+    events = [_shown(each, marks, _LISTED_BYTES) for each in store.events.load(numbers[:limit])]
+    return Page(events, numbers[limit - 1] if len(numbers) > limit else None)
+
+
+def every_event(store: Store, user: str, wanted: Filter) -> Iterator[InboxEvent]:
+    """Whole, newest first, and read a few at a time."""
+    marks = store.marks.of(user)
+    numbers = _numbers(store, wanted, marks, _BATCH)
+    while batch := list(islice(numbers, _BATCH // 4)):
+        yield from (_shown(each, marks) for each in store.events.load(batch))
+
+
+def events_after(store: Store, user: str, wanted: Filter, after: int) -> tuple[list[InboxEvent], int]:
+    """The next few, oldest first, and the number to go on from."""
+    newest = store.events.newest()
+    if newest <= after or (terms := _terms(wanted)) is None:
+        return [], after
+    numbers = store.events.search(terms, _BATCH, after=after, before=newest + 1, oldest_first=True)
+    marks = store.marks.of(user)
+    events = [_shown(each, marks, _LISTED_BYTES) for each in store.events.load(numbers)]
+    return events, numbers[-1] if len(numbers) == _BATCH else newest
+
+
+def newest_seq(store: Store) -> int:
+    return store.events.newest()
+
+
+def get_event(store: Store, user: str, event_id: str) -> InboxEvent:
+    if stored := store.events.get(event_id):
+        return _shown(stored, store.marks.of(user))
+    raise NotFoundError("there is no such event; it may be older than its job keeps")
+
+
+def unread_count(store: Store, user: str) -> int:
+    """Up to MOST_COUNTED."""
+    return len(list(islice(_numbers(store, Filter(unread=True), store.marks.of(user), MOST_COUNTED), MOST_COUNTED)))
+
+
+def mark(store: Store, user: str, event_ids: Sequence[str], *, read: bool = True) -> None:
+    store.marks.mark(user, store.events.numbers(event_ids), read=read)
+
+
+def mark_all_read(store: Store, user: str, through: int | None = None) -> None:
+    """`through` is the newest that the reader was shown, so that what came since stays unread."""
+    newest = store.events.newest()
+    store.marks.read_through(user, newest if through is None else min(through, newest))
+
+
+def _terms(wanted: Filter) -> list[str] | None:
+    """None if nothing can match, as with a search for signs alone."""
+    words = query_terms(wanted.q)
+    facets: tuple[Facet, ...] = ("job", "company", "tag", "sentiment", "kind")
+    chosen = [facet_term(facet, value) for facet in facets if (value := getattr(wanted, facet))]
+    return None if wanted.q.strip() and not words else [*words, *chosen]
+
+
+def _numbers(store: Store, wanted: Filter, marks: ReadState, batch: int, before: int = 0) -> Iterator[int]:
+    terms, first = _terms(wanted), store.events.first_since(wanted.since) if wanted.since else 1
+    if terms is None or first is None:
+        return
+    if not wanted.unread:
+        yield from _walk(store, terms, batch, first - 1, before)
+        return
+    yield from filter(marks.is_unread, _walk(store, terms, max(batch, _BATCH), max(first - 1, marks.through), before))
+    # Below that line only the few that were marked unread again count, so they are looked up one by one.
+    for seq in sorted((seq for seq, read in marks.exceptions.items() if not read), reverse=True):
+        if first <= seq <= marks.through and (not before or seq < before):
+            yield from store.events.search(terms, 1, after=seq - 1, before=seq + 1)
+
+
+def _walk(store: Store, terms: list[str], batch: int, after: int, before: int) -> Iterator[int]:
+    while numbers := store.events.search(terms, batch, after=after, before=before):
+        yield from numbers
+        if len(numbers) < batch:
+            return
+        before = numbers[-1]
+
+
+def _shown(stored: StoredEvent, marks: ReadState, max_bytes: int = 0) -> InboxEvent:
+    event = stored.event.within(max_bytes) if max_bytes else stored.event
+    key = job_key(event.group, event.job)
+    return InboxEvent(stored.seq, key, stored.version, marks.is_unread(stored.seq), event.masked())

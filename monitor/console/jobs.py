@@ -1,0 +1,170 @@
+"""Listing and reading every job, and changing those of the console."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from monitor.config.watch import job_id
+from monitor.console.definitions import normalized, stored_job, to_yaml
+from monitor.console.errors import ConflictError, InvalidError, NotFoundError, Problem
+from monitor.console.hiding import Definition, restored_job, shown_job
+from monitor.console.overview import all_jobs, today_in, zone_of
+from monitor.console.paging import Page, page_of
+from monitor.console.summaries import JobSummary, State, state_of, summarize, target_keys
+from monitor.detect.verdict import Reason
+from monitor.masking import masked_urls
+from monitor.store import Store
+from monitor.store.jobs import CONSOLE, Group, StoredJob
+from monitor.store.state import Target
+
+
+@dataclass(frozen=True)
+class JobDetail:
+    summary: JobSummary
+    revision: str  # hand it back with an edit, so that another's edit is not overwritten
+    definition: dict[str, Any]  # with its secrets hidden
+    yaml: str
+    rows: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class TargetSummary:
+    name: str  # empty for a job's only page
+    is_page: bool  # of a crawled site
+    state: State
+    outcome: Reason | None
+    detail: str
+    checked_at: float
+    changed_at: float | None
+    versions: int
+
+
+def list_jobs(
+    store: Store, *, q: str = "", tag: str = "", group: str = "", state: str = "", cursor: int = 0, limit: int = 50
+) -> Page[JobSummary]:
+    return page_of(matching_jobs(store, q=q, tag=tag, group=group, state=state), cursor, limit)
+
+
+def matching_jobs(store: Store, *, q: str = "", tag: str = "", group: str = "", state: str = "") -> list[JobSummary]:
+    found = [job for job in all_jobs(store) if group in ("", job.group) and state in ("", job.state)]
+    if tag := tag.casefold():
+        found = [job for job in found if tag in map(str.casefold, job.tags)]
+    for word in q.casefold().split():
+        found = [job for job in found if word in f"{job.name} {job.url}".casefold()]
+    return found
+
+
+def find_job(store: Store, key: str) -> StoredJob:
+    """With its secrets, so not for showing. A removed job is found too."""
+    if job := store.jobs.get([key]).get(key):
+        return job
+    raise NotFoundError("there is no such job")
+
+
+def get_job(store: Store, key: str) -> JobDetail:
+    job = find_job(store, key)
+    targets = list(store.targets.get(target_keys(job)).values())
+    shown = shown_job(job.definition)
+    rows = shown_job({"for_each": list(job.rows.values())})["for_each"]
+    return JobDetail(summarize(job, targets, today_in(zone_of(job))), job.edition, shown, to_yaml(shown), rows)
+
+
+def list_targets(store: Store, key: str) -> list[TargetSummary]:
+    """The rows and pages that have been checked."""
+    job = find_job(store, key)
+    return [_target_summary(job, target) for target in store.targets.find(job.group, job.id)]
+
+
+def create_job(store: Store, definition: Definition) -> JobDetail:
+    job = stored_job(restored_job(normalized(definition), {}))
+    if not store.jobs.add_to_console(job):
+        raise ConflictError(f"there is a job {masked_urls(job.id)!r} already; give this one another name")
+    return get_job(store, job.key)
+
+
+def update_job(store: Store, key: str, definition: Definition, revision: str | None = None) -> JobDetail:
+    """Hidden values may be sent back as they were shown. The job keeps its id, whatever its name or URL becomes."""
+    old, new = _editable(store, key), normalized(definition)
+    if revision not in (None, old.edition):
+        raise ConflictError("someone has changed this job meanwhile; load it again")
+    return _save(store, old, restored_job(new, old.definition))
+
+
+def set_active(store: Store, key: str, active: bool) -> JobDetail:
+    return _edit(store, key, lambda definition: definition | {"active": active})
+
+
+def set_rows(store: Store, key: str, rows: list[dict[str, str]], revision: str | None = None) -> JobDetail:
+    """Rows that stay keep their history."""
+    return update_job(store, key, shown_job(_editable(store, key).definition) | {"for_each": rows}, revision)
+
+
+def ignore_line(store: Store, key: str, line: str, *, any_number: bool = False) -> JobDetail:
+    """Drop this line from now on; with `any_number`, whatever its figures are."""
+    if not (line := line.strip()) or "\n" in line:
+        raise InvalidError(Problem("line", "give one line of the page's text"))
+    parts = re.split(r"\d+(?:[.,]\d+)*", line) if any_number else [line]
+    pattern = r"\d+(?:[.,]\d+)*".join(re.escape(part).replace("\\ ", " ") for part in parts)
+    step = {"type": "drop_lines", "pattern": rf"^\s*{pattern}\s*$"}
+
+    def with_step(definition: Definition) -> Definition:
+        if "items" in definition:
+            raise ConflictError("this job watches entries, not lines; narrow it with `when` or `items.ignore`")
+        steps = definition.get("processor", [])
+        steps = steps if isinstance(steps, list) else [steps]
+        return definition | {"processor": steps if step in steps else [*steps, step]}
+
+    return _edit(store, key, with_step)
+
+
+def delete_job(store: Store, key: str) -> None:
+    """Its history stays."""
+    store.jobs.save(Group(CONSOLE, (CONSOLE,)), (), [_editable(store, key).id])
+
+
+def check_now(store: Store, key: str) -> None:
+    """For a file's job too. One that was never checked is due already."""
+    job = find_job(store, key)
+    if job.removed or not job.active:
+        raise ConflictError(f"the job is {state_of(job, ())}, so it is not checked")
+    store.targets.make_due(target_keys(job), time.time())
+
+
+def _editable(store: Store, key: str) -> StoredJob:
+    job = find_job(store, key)
+    if job.group != CONSOLE:
+        raise ConflictError(f"this job comes from {job.origin}; change it there")
+    if job.removed:
+        raise NotFoundError("this job has been deleted")
+    return job
+
+
+def _edit(store: Store, key: str, change: Callable[[Definition], Definition]) -> JobDetail:
+    old = _editable(store, key)
+    return _save(store, old, change(old.definition))
+
+
+def _save(store: Store, old: StoredJob, definition: Definition) -> JobDetail:
+    if definition.get("id") is not None and job_id(definition) not in (old.id, masked_urls(old.id)):
+        raise InvalidError(Problem("id", "the id names the job's history and cannot change; change `name` instead"))
+    if job_id(definition) != old.id:
+        definition = definition | {"id": old.id}
+    if not store.jobs.replace_in_console(stored_job(definition), old.revision):
+        raise ConflictError("someone has changed this job meanwhile; load it again")
+    return get_job(store, old.key)
+
+
+def _target_summary(job: StoredJob, target: Target) -> TargetSummary:
+    is_current = target.is_page or target.name in (job.rows or ("",))
+    return TargetSummary(
+        masked_urls(target.name),
+        target.is_page,
+        state_of(job, [target]) if is_current else "removed",
+        target.outcome,
+        masked_urls(target.detail),
+        target.checked_at,
+        target.changed_at or None,
+        target.versions,
+    )

@@ -1,0 +1,80 @@
+"""Messages that have not been delivered. An admin sees all, an editor the jobs' too, and everyone their own."""
+
+import time
+from dataclasses import dataclass, replace
+
+from monitor.checks.redelivery import CurrentChannels, requeued
+from monitor.console.errors import NotFoundError
+from monitor.console.paging import Page, page_of
+from monitor.masking import masked_urls
+from monitor.store import Store
+from monitor.store.accounts import User
+from monitor.store.jobs import job_key
+from monitor.store.outbox import DROPPED, PENDING, Delivery
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    id: str
+    event_id: str
+    job_key: str
+    job: str
+    channel: str
+    type: str
+    owner: str | None  # the subscriber
+    state: str  # pending, held or failed
+    at: float
+    attempts: int
+    next_attempt: float | None
+    error: str
+
+
+def list_outbox(store: Store, user: User, cursor: int = 0, limit: int = 50) -> Page[Undelivered]:
+    """Oldest first."""
+    ids = page_of(store.outbox.undelivered_ids(_owners(user)), cursor, limit)
+    return Page(list(map(_shown, store.outbox.find(ids.items))), ids.next, ids.total)
+
+
+def retry(store: Store, user: User, delivery_id: str) -> None:
+    """With its channel as that is now. A running node sends it at its next look."""
+    delivery = _find(store, user, delivery_id)
+    store.outbox.settle(*requeued([delivery], CurrentChannels(store, [delivery.group], read_files=False)))
+
+
+def drop(store: Store, user: User, delivery_id: str) -> None:
+    store.outbox.settle(replace(_find(store, user, delivery_id), state=DROPPED))
+
+
+def drop_own(store: Store, user: str, channel: str | None = None) -> None:
+    own = (each for each in store.outbox.undelivered() if each.owner == user and channel in (None, each.channel_name))
+    store.outbox.settle(*(replace(each, state=DROPPED) for each in own))
+
+
+def _owners(user: User) -> list[str] | None:
+    return None if user.role == "admin" else [user.name, ""] if user.role == "editor" else [user.name]
+
+
+def _find(store: Store, user: User, delivery_id: str) -> Delivery:
+    owners = _owners(user)
+    for delivery in store.outbox.find([delivery_id]):
+        if owners is None or delivery.owner in owners:
+            return delivery
+    raise NotFoundError("there is no such message in the outbox; it may have been delivered")
+
+
+def _shown(each: Delivery) -> Undelivered:
+    following = max(each.held_until, each.retry_at, each.not_before) if each.state == PENDING else 0
+    return Undelivered(
+        id=each.id,
+        event_id=each.event_id,
+        job_key=job_key(each.group, each.job),
+        job=masked_urls(each.job),
+        channel=each.channel_name,
+        type=each.channel["type"],
+        owner=each.owner or None,
+        state="held" if each.is_held(time.time()) else each.state,
+        at=each.at,
+        attempts=each.attempts,
+        next_attempt=following or None,
+        error=masked_urls(each.error),
+    )

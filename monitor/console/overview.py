@@ -1,0 +1,102 @@
+"""Every job's summary, kept in memory. Each call compares versions with the store and reads only what has moved."""
+
+import threading
+from dataclasses import replace
+from datetime import date, datetime
+from weakref import WeakKeyDictionary
+from zoneinfo import ZoneInfo
+
+from monitor.console.summaries import JobSummary, summarize, target_keys
+from monitor.store import Store
+from monitor.store.jobs import StoredJob, job_key
+from monitor.store.state import Target
+
+
+def today_in(zone: str) -> date:
+    try:
+        return datetime.now(ZoneInfo(zone)).date()
+    except (KeyError, ValueError):  # given by a variable, which only a worker resolves
+        return today_in("UTC")
+
+
+def zone_of(job: StoredJob) -> str:
+    return str(job.definition.get("timezone", "UTC"))
+
+
+class _Overview:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self._revisions: dict[str, str] = {}
+        self.jobs: dict[str, StoredJob] = {}
+        self._stamps: dict[str, tuple[int, float]] = {}
+        self._targets: dict[str, Target] = {}
+        self._days: dict[str, date] = {}
+        self._summaries: dict[str, JobSummary] = {}
+        self._order: list[str] = []
+        self._stale: set[str] = set()  # outlasts a read that fails halfway
+
+    def refreshed(self, store: Store) -> list[JobSummary]:
+        edited = [group for group in store.jobs.groups() if self._revisions.get(group.name) != group.revision]
+        for group in edited:
+            self._read_jobs(store, group.name)
+        self._read_targets(store)
+        self._notice_midnight()
+        while self._stale:
+            self._summarize(self._stale.pop())
+        if edited:
+            self._order = sorted(self._summaries, key=lambda key: (self._summaries[key].name.casefold(), key))
+            self._revisions |= {group.name: group.revision for group in edited}
+        return [self._summaries[key] for key in self._order]
+
+    def _read_jobs(self, store: Store, group: str) -> None:
+        stored = {job: stamp.revision for job, stamp in store.jobs.stamps(group).items()}
+        known = {job.id: job.revision for job in self.jobs.values() if job.group == group}
+        # A file that moved keeps its jobs' revisions, so its origin is compared too.
+        origin = (found := store.jobs.group(group)) and found.origins[-1]
+        moved = {job.id for job in self.jobs.values() if job.group == group and job.origin != origin}
+        differing = {job for job, _ in stored.items() ^ known.items()} | moved
+        for key, job in store.jobs.get([job_key(group, job) for job in differing]).items():
+            self.jobs[key] = job
+            self._stale.add(key)
+
+    def _read_targets(self, store: Store) -> None:
+        stamps = store.targets.stamps()
+        moved = [key for key, stamp in stamps.items() if self._stamps.get(key) != stamp]
+        for key, target in store.targets.get(moved).items():
+            self._targets[key] = replace(target, due=stamps[key][1], memory={}, seen=None, reported=None, replies=())
+            self._stale.add(job_key(target.group, target.job))
+        self._stamps = stamps
+
+    def _notice_midnight(self) -> None:
+        if passed := {zone for zone, day in self._days.items() if day != today_in(zone)}:
+            self._stale |= {key for key, job in self.jobs.items() if zone_of(job) in passed}
+            self._days = {zone: day for zone, day in self._days.items() if zone not in passed}
+
+    def _summarize(self, key: str) -> None:
+        job = self.jobs.get(key)
+        if job is None or job.removed:
+            self.jobs.pop(key, None)
+            self._summaries.pop(key, None)
+            return
+        if (zone := zone_of(job)) not in self._days:
+            self._days[zone] = today_in(zone)
+        targets = [self._targets[each] for each in target_keys(job) if each in self._targets]
+        self._summaries[key] = summarize(job, targets, self._days[zone])
+
+
+_overviews: WeakKeyDictionary[Store, _Overview] = WeakKeyDictionary()
+
+
+def all_jobs(store: Store) -> list[JobSummary]:
+    """The current ones, by name."""
+    overview = _overviews.setdefault(store, _Overview())
+    with overview.lock:
+        return overview.refreshed(store)
+
+
+def stored_jobs(store: Store) -> list[StoredJob]:
+    """The current ones, with their secrets."""
+    overview = _overviews.setdefault(store, _Overview())
+    with overview.lock:
+        overview.refreshed(store)
+        return list(overview.jobs.values())

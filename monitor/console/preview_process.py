@@ -1,0 +1,75 @@
+"""The process behind a preview: a job on standard input, and what it would watch on standard output."""
+
+import json
+import sys
+from pathlib import Path
+
+from monitor.checks.check import Check
+from monitor.checks.file_run import Order
+from monitor.config.trust import untrusted_job
+from monitor.console.definitions import stored_job
+from monitor.console.hiding import Definition
+from monitor.console.preview import Preview, PreviewLine
+from monitor.crawl.launch import run_order
+from monitor.extract.decoding import decode
+from monitor.extract.regions import is_furniture
+from monitor.masking import masked_urls
+from monitor.secrets import redact_page
+from monitor.store import SCRATCH_STORE, codec
+
+_MOST_LINES, _MOST_ITEMS, _MOST_PAGES = 5000, 500, 3
+
+
+def main() -> None:
+    definition = json.load(sys.stdin)
+    first_row = next(iter(stored_job(definition).rows), "")  # which also refuses what a user may not ask for
+    path = Path("preview.json")
+    path.write_text(json.dumps({"jobs": [_brief(definition)]}))
+    checks: list[Check] = []
+    order = Order(
+        str(path), target=first_row, preview=True, terminal=sys.stderr, on_finish=lambda check, _: checks.append(check)
+    )
+    report = run_order(order, {"PAGEWARDEN_STORE": SCRATCH_STORE, "LOG_LEVEL": "ERROR", "LOG_ENABLED": False})
+    trouble = "; ".join([*(mistake.message for mistake in report.mistakes), *report.breakdowns])
+    sys.stdout.buffer.write(codec.dump(_preview_of(checks[0]) if checks else Preview(trouble)).encode())
+
+
+def _brief(definition: Definition) -> Definition:
+    """Someone is waiting, so there are no retries, and only the first pages of a list or a site."""
+    job, brief = untrusted_job(definition), definition | {"fetcher": definition.get("fetcher", {}) | {"retries": 0}}
+    for key, limit, reach in (("pages", "max", job.pages), ("crawl", "max_pages", job.crawl)):
+        if reach:
+            written = brief[key] if isinstance(brief[key], dict) else {}
+            brief[key] = written | {limit: min(getattr(reach, limit), _MOST_PAGES)}
+    return brief
+
+
+def _preview_of(check: Check) -> Preview:
+    assert check.verdict is not None
+    auto, reply = check.watch.job.auto, check.reply
+    lines = [
+        PreviewLine(
+            line.text,
+            line.heading,
+            line.region if auto and is_furniture(line) and line.region not in auto.disable else None,
+        )
+        for line in (check.cleaned.content.lines[:_MOST_LINES] if check.cleaned else ())
+    ]
+    is_html = reply and (
+        "html" in reply.content_type.lower() or (check.cleaned and check.cleaned.content.kind == "html")
+    )
+    return Preview(
+        error=masked_urls(check.verdict.detail) if check.verdict.reason.is_failure else None,
+        url=masked_urls(reply.url if reply else check.watch.url),
+        target=masked_urls(check.watch.target),
+        status=reply.status if reply else None,
+        content_type=reply.content_type if reply else "",
+        lines=lines,
+        items=[entry.fields for entry in check.entries[:_MOST_ITEMS]],
+        warnings=list(map(masked_urls, check.all_warnings())),
+        html=redact_page(decode(reply.body, reply.content_type).text) if reply and is_html else "",
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""Proving who one is: sessions, API tokens and the set-up link. Each is a random secret, stored as its digest."""
+
+import hashlib
+import hmac
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from monitor.console import accounts
+from monitor.console.errors import ForbiddenError, InvalidError, NotFoundError, NotSignedInError, Problem
+from monitor.console.throttling import throttled
+from monitor.store import Store
+from monitor.store.accounts import Credential, CredentialKind, Scope, User
+
+SESSION_SECONDS = 14 * 86400
+MOST_TOKENS = 100
+
+_SETUP_SECONDS = 86400
+_NEVER = 1e11
+
+
+@dataclass(frozen=True)
+class Identity:
+    user: User
+    credential: Credential
+    csrf_token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Token:
+    id: str
+    label: str
+    scope: Scope
+    created: float
+    expires: float | None
+    secret: str | None = field(default=None, repr=False)  # only when it is new
+
+
+def log_in(store: Store, name: str, password: str, address: str) -> str:
+    """Returns the new session's secret."""
+    name = accounts.canonical_name(name)
+    with throttled(store, name, address):
+        if not accounts.password_matches(store, name, password):
+            raise NotSignedInError("the name or the password is wrong")
+    return _issue(store, "session", name, SESSION_SECONDS)[0]
+
+
+def log_out(store: Store, identity: Identity) -> None:
+    store.accounts.revoke(identity.credential.id, identity.user.name, "session")
+
+
+def identify(store: Store, secret: str, kind: CredentialKind) -> Identity | None:
+    credential = store.accounts.credential(_digest(secret), time.time())
+    if credential and credential.kind == kind and (user := store.accounts.user(credential.user)):
+        return Identity(user, credential, hmac.new(secret.encode(), b"csrf", "sha256").hexdigest())
+    return None
+
+
+def still_holds(store: Store, identity: Identity) -> bool:
+    return store.accounts.credential(identity.credential.id, time.time()) is not None
+
+
+def change_password(store: Store, identity: Identity, current: str, new: str, address: str) -> None:
+    with throttled(store, identity.user.name, address):
+        if not accounts.password_matches(store, identity.user.name, current):
+            raise InvalidError(Problem("current", "this is not your password"))
+    accounts.set_password(store, identity.user.name, new, keep_session=identity.credential.id)
+
+
+def needs_setup(store: Store) -> bool:
+    return not any(user.role == "admin" for user in store.accounts.users())
+
+
+def new_setup_token(store: Store) -> str | None:
+    """None once there is an admin."""
+    return _issue(store, "setup", "", _SETUP_SECONDS)[0] if needs_setup(store) else None
+
+
+def is_setup_token(store: Store, token: str) -> bool:
+    credential = store.accounts.credential(_digest(token), time.time())
+    return credential is not None and credential.kind == "setup" and needs_setup(store)
+
+
+def set_up(store: Store, token: str, name: str, password: str) -> str:
+    """Makes the first admin, and returns a session's secret. A mistake in the form does not use the link up."""
+    spent = ForbiddenError("this set-up link is used or has expired; restart the server, or run `pagewarden user add`")
+    if not is_setup_token(store, token):
+        raise spent
+    accounts.check_new_account(name, password)
+    if not store.accounts.revoke(_digest(token), "", "setup"):
+        raise spent
+    store.accounts.revoke_all("", ["setup"])
+    return _issue(store, "session", accounts.add_user(store, name, password, "admin").name, SESSION_SECONDS)[0]
+
+
+def list_tokens(store: Store, user: str) -> list[Token]:
+    return list(map(_token, store.accounts.credentials(user, "token", time.time())))
+
+
+def create_token(store: Store, user: str, label: str, scope: Scope = "full", days: int | None = None) -> Token:
+    if not (0 < len(label := label.strip()) <= 100 and label.isprintable()):
+        raise InvalidError(Problem("label", "say what the token is for, in one line of up to 100 characters"))
+    if len(list_tokens(store, user)) >= MOST_TOKENS:
+        raise InvalidError(Problem("", f"a user may have {MOST_TOKENS} tokens; revoke one first"))
+    secret, credential = _issue(store, "token", user, days * 86400 if days else _NEVER, label, scope)
+    return _token(credential, secret)
+
+
+def revoke_token(store: Store, user: str, token_id: str) -> None:
+    if not store.accounts.revoke(token_id, user, "token"):
+        raise NotFoundError("you have no such token")
+
+
+def _issue(
+    store: Store, kind: CredentialKind, user: str, seconds: float, label: str = "", scope: Scope = "full"
+) -> tuple[str, Credential]:
+    secret, now = f"pw_{secrets.token_urlsafe(32)}", time.time()
+    credential = Credential(_digest(secret), kind, user, now, min(now + seconds, _NEVER), label, scope)
+    store.accounts.add_credential(credential)
+    return secret, credential
+
+
+def _token(credential: Credential, secret: str | None = None) -> Token:
+    expires = credential.expires if credential.expires < _NEVER else None
+    return Token(credential.id, credential.label, credential.scope, credential.created, expires, secret)
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,96 @@
+"""How much each job brings in, and how the nodes are doing."""
+
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from monitor.console.jobs import matching_jobs
+from monitor.console.overview import all_jobs, today_in, zone_of
+from monitor.console.paging import Page, page_of
+from monitor.console.summaries import JobSummary, target_keys, volume
+from monitor.masking import masked_urls
+from monitor.store import Store
+from monitor.store.nodes import Heartbeat
+
+CHART_DAYS = 30
+
+_TROUBLE_FIRST = {"failing": 0, "silent": 1}
+
+
+@dataclass(frozen=True)
+class Day:
+    day: str  # in the job's time zone
+    volume: int
+    failures: int
+
+
+@dataclass(frozen=True)
+class Source:
+    job: JobSummary
+    days: list[Day]  # oldest first, without gaps
+
+
+@dataclass(frozen=True)
+class TagTotal:
+    tag: str
+    jobs: int
+    today: int
+    week_average: float
+    failing: int
+    silent: int
+
+
+@dataclass(frozen=True)
+class NodeStatus:
+    state: str  # working, idle, lost or stopped
+    heartbeat: Heartbeat
+
+
+def list_sources(
+    store: Store, *, q: str = "", tag: str = "", state: str = "", cursor: int = 0, limit: int = 50
+) -> Page[Source]:
+    """The failing ones first, then the silent, then the busiest."""
+    found = matching_jobs(store, q=q, tag=tag, state=state)
+    page = page_of(sorted(found, key=lambda job: (_TROUBLE_FIRST.get(job.state, 2), -job.today)), cursor, limit)
+    charts = daily_volumes(store, [job.key for job in page.items])
+    return Page([Source(job, charts[job.key]) for job in page.items], page.next, page.total)
+
+
+def daily_volumes(store: Store, keys: list[str]) -> dict[str, list[Day]]:
+    jobs = store.jobs.get(keys)
+    owners = {target: key for key, job in jobs.items() for target in target_keys(job)}
+    volumes: Counter[tuple[str, str]] = Counter()
+    failures: Counter[tuple[str, str]] = Counter()
+    for target, day in store.targets.days_since(list(owners), str(today_in("UTC") - timedelta(CHART_DAYS))):
+        volumes[owners[target], day.day] += volume(day)
+        failures[owners[target], day.day] += day.failures
+    charts = {}
+    for key, job in jobs.items():
+        today = today_in(zone_of(job))
+        days = (str(today - timedelta(back)) for back in reversed(range(CHART_DAYS)))
+        charts[key] = [Day(day, volumes[key, day], failures[key, day]) for day in days]
+    return charts
+
+
+def tag_totals(store: Store) -> list[TagTotal]:
+    by_tag: dict[str, list[JobSummary]] = defaultdict(list)
+    for job in all_jobs(store):
+        for tag in set(job.tags):
+            by_tag[tag].append(job)
+    return [_total(tag, jobs) for tag, jobs in sorted(by_tag.items())]
+
+
+def list_nodes(store: Store) -> list[NodeStatus]:
+    now = time.time()
+    return [NodeStatus(node.state(now), _masked(node)) for node in store.nodes.find()]
+
+
+def _total(tag: str, jobs: list[JobSummary]) -> TagTotal:
+    states, average = Counter(job.state for job in jobs), round(sum(job.week_average for job in jobs), 1)
+    return TagTotal(tag, len(jobs), sum(job.today for job in jobs), average, states["failing"], states["silent"])
+
+
+def _masked(node: Heartbeat) -> Heartbeat:
+    running = [replace(each, job=masked_urls(each.job), target=masked_urls(each.target)) for each in node.running]
+    return replace(node, running=running, problems=list(map(masked_urls, node.problems)))

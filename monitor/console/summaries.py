@@ -1,0 +1,98 @@
+"""One line about a job, from its definition and its targets. No I/O here."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+from monitor.detect.verdict import Reason
+from monitor.masking import masked_urls
+from monitor.store.jobs import CONSOLE, StoredJob
+from monitor.store.state import DayCounts, Target, target_key
+
+State = Literal["failing", "silent", "ok", "new", "paused", "removed"]
+
+_WEEK = 7
+
+
+@dataclass(frozen=True)
+class JobSummary:
+    key: str  # names the job in every call
+    group: str
+    id: str
+    name: str
+    url: str
+    tags: list[str]
+    schedule: str
+    state: State
+    editable: bool
+    origin: str  # its file, or "console"
+    rows: int  # of `for_each`
+    outcome: Reason | None
+    detail: str
+    failures: int  # in a row
+    checked_at: float | None
+    changed_at: float | None
+    due: float | None
+    last_new: float | None
+    today: int  # new entries, or changes on a day without any
+    week_average: float  # a day, over the seven before today
+
+
+def target_keys(job: StoredJob) -> list[str]:
+    return [target_key(job.group, job.id, name) for name in job.rows or ("",)]
+
+
+def volume(day: DayCounts) -> int:
+    return day.entries or day.changes
+
+
+def state_of(job: StoredJob, targets: Sequence[Target]) -> State:
+    if job.removed or not job.active:
+        return "removed" if job.removed else "paused"
+    if any(target.failures for target in targets):
+        return "failing"
+    return "silent" if any(each.activity.silence_reported for each in targets) else "ok" if targets else "new"
+
+
+def summarize(job: StoredJob, targets: Sequence[Target], today: date) -> JobSummary:
+    """`targets` are those that have been checked. The worst of them speaks for the job."""
+    definition, state = job.definition, state_of(job, targets)
+    worst = max(targets, key=lambda each: (each.failures, each.checked_at), default=None) or Target(job.group, job.id)
+    volumes: Counter[str] = Counter()
+    for day in (day for target in targets for day in target.activity.days):
+        volumes[day.day] += volume(day)
+    return JobSummary(
+        key=job.key,
+        group=job.group,
+        id=masked_urls(job.id),
+        name=masked_urls(str(definition.get("name") or job.id)),
+        url=masked_urls(definition["url"]),
+        tags=_texts(definition.get("tags", [])),
+        schedule=", ".join(_texts(definition.get("schedule", "1h"))),
+        state=state,
+        editable=job.group == CONSOLE and not job.removed,
+        origin=job.origin,
+        rows=len(job.rows),
+        outcome=worst.outcome,
+        detail=masked_urls(worst.detail),
+        failures=worst.failures,
+        checked_at=max((each.checked_at for each in targets), default=None),
+        changed_at=max((each.changed_at for each in targets), default=0) or None,
+        due=None if state in ("paused", "removed") else min((each.due for each in targets), default=None),
+        last_new=max((each.changed_at for each in targets), default=0) or None,
+        today=volumes[str(today)],
+        week_average=_week_average(volumes, today),
+    )
+
+
+def _week_average(volumes: Counter[str], today: date) -> float:
+    """A younger job has fewer days."""
+    first, end = str(today - timedelta(_WEEK)), str(today)
+    watched = min((today - date.fromisoformat(min(volumes, default=end))).days, _WEEK)
+    return round(sum(count for day, count in volumes.items() if first <= day < end) / max(watched, 1), 1)
+
+
+def _texts(value: object) -> list[str]:
+    return list(map(str, value)) if isinstance(value, list) else [str(value)]

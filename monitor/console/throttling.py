@@ -1,0 +1,39 @@
+"""Slowing down those who guess passwords. The counts are in the store, so they hold across nodes and restarts."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from ipaddress import IPv6Address, IPv6Network
+
+from monitor.console.errors import ThrottledError
+from monitor.hashing import fingerprint
+from monitor.store import Store
+
+WINDOW_SECONDS = 900
+# The limit for a name alone is the highest, so that one stranger cannot lock its owner out.
+BY_NAME_AND_ADDRESS, BY_ADDRESS, BY_NAME = 5, 30, 100
+
+
+@contextmanager
+def throttled(store: Store, name: str, address: str) -> Iterator[None]:
+    """A block that raises counts as a failure. It is counted beforehand, so guesses made at once gain nothing."""
+    now, network = time.time(), _network(address)
+    pair = fingerprint(name, network)
+    limits = {pair: BY_NAME_AND_ADDRESS, fingerprint(None, network): BY_ADDRESS, fingerprint(name, None): BY_NAME}
+    own = store.accounts.add_attempts(list(limits), now, now - WINDOW_SECONDS)
+    for key, limit in limits.items():
+        if len(times := store.accounts.attempts(key, now - WINDOW_SECONDS)) > limit:
+            store.accounts.forget_attempts(own)
+            wait = math.ceil(times[0] + WINDOW_SECONDS - now)
+            raise ThrottledError(f"too many wrong passwords; try again in {math.ceil(wait / 60)} min", wait)
+    yield
+    store.accounts.forget_attempts(own, pair)
+
+
+def _network(address: str) -> str:
+    """One IPv6 customer has a whole /64."""
+    with suppress(ValueError):
+        ip = IPv6Address(address)
+        return str(ip.ipv4_mapped or IPv6Network((int(ip), 64), strict=False))
+    return address

@@ -1,0 +1,68 @@
+"""What a channel may be when a user wrote it. Only what is listed passes, so a new type or option starts refused."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from monitor.model import Location
+from monitor.notify.templates import unbounded_part
+from monitor.wording import unknown
+
+Refusals = Iterator[tuple[Location, str]]
+
+_VARIABLE = re.compile(r"\$\{[A-Za-z_]")
+_COMMON = {"type", "name", "kinds", "language", "rate", "digest", "quiet_hours", "timezone"}
+_CHAT = {*_COMMON, "template", "prefix", "url"}
+_SMTP = {"smtp_server", "smtp_port", "security", "verify_tls", "username", "password"}
+
+# Each of these connects through code that checks the address.
+USER_CHANNELS: dict[str, set[str]] = {
+    "webhook": {*_COMMON, "url", "headers", "secret", "template"},
+    "email": {*_COMMON, *_SMTP, "from", "to", "subject", "template"},
+    "dingtalk": {*_CHAT, "secret"},
+    "feishu": {*_CHAT, "secret"},
+    "lark": {*_CHAT, "secret"},
+    "wecom": _CHAT,
+    "slack": _CHAT,
+    "discord": _CHAT,
+    "telegram": {*_CHAT, "token", "chat_id", "thread_id"},
+    "ntfy": {*_CHAT, "token", "priority"},
+    "terminal": _COMMON,
+}
+
+
+def channel_refusals(definition: object, place: Location = ()) -> Refusals:
+    yield from variable_refusals(definition, place)
+    yield from plugin_refusals("channel", definition, USER_CHANNELS, place)
+    for option in ("template", "subject") if isinstance(definition, dict) else ():
+        text = definition.get(option)  # type: ignore[attr-defined]
+        if isinstance(text, str) and (part := unbounded_part(text)):
+            yield (*place, option), f"only a template in a job file may use {part}"
+
+
+def plugin_refusals(what: str, value: object, allowed: Mapping[str, Collection[str]], place: Location) -> Refusals:
+    """Looks at names only: building a plugin may already run its code."""
+    options: dict[str, Any] = value if isinstance(value, dict) else {"type": value}
+    kind = options.get("type")
+    if isinstance(kind, str) and kind in allowed:
+        yield from key_refusals(options, {"type", *allowed[kind]}, place)
+    else:
+        problem = f"the {what} {kind!r} cannot be used in the console" if kind else f"a {what} needs a `type`"
+        yield (*place, "type"), f"{problem}; choose from: {', '.join(sorted(allowed))}"
+
+
+def key_refusals(
+    value: object, allowed: Collection[str], place: Location, reasons: Mapping[str, str] | None = None
+) -> Refusals:
+    for key in value if isinstance(value, dict) else ():
+        if key not in allowed:
+            reason = (reasons or {}).get(key)
+            yield (*place, key), f"only a job file may {reason}" if reason else unknown("key", key, allowed)
+
+
+def variable_refusals(value: object, place: Location = ()) -> Refusals:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from variable_refusals(item, (*place, key))
+    elif isinstance(value, str) and _VARIABLE.search(value):
+        yield place, "only a job file may use ${VARIABLE}; write the value itself"
