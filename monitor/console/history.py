@@ -20,8 +20,8 @@ from monitor.detect.verdict import Reason
 from monitor.detect.words import word_diff
 from monitor.extract.content import Content
 from monitor.masking import masked_urls
+from monitor.console.moments import Moment
 from monitor.store import Store
-from monitor.store.history import Version
 from monitor.store.jobs import StoredJob
 from monitor.store.state import CheckRecord, Target, target_key
 
@@ -40,12 +40,19 @@ class Withheld:
 @dataclass(frozen=True)
 class PastCheck:
     target: str
-    at: float
+    at: Moment
     outcome: Reason
     detail: str
     status: int | None
     warnings: list[str]
     held_back: list[Withheld]
+
+
+@dataclass(frozen=True)
+class PastVersion:
+    number: int
+    at: Moment
+    summary: str
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Point:
     target: str
     key: str
     field: str
-    at: float
+    at: Moment
     value: float
 
 
@@ -89,10 +96,11 @@ def recent_checks(store: Store, key: str, target: str | None = None) -> list[Pas
     return sorted(checks, key=lambda check: -check.at)
 
 
-def list_versions(store: Store, key: str, target: str = "") -> list[Version]:
+def list_versions(store: Store, key: str, target: str = "") -> list[PastVersion]:
     """Newest first."""
     found = _targets(store, find_job(store, key), target)
-    return store.history.versions(found[0])[::-1] if found else []
+    versions = store.history.versions(found[0]) if found else []
+    return [PastVersion(each.number, each.at, each.summary) for each in reversed(versions)]
 
 
 def version_lines(store: Store, key: str, number: int, target: str = "") -> list[str]:

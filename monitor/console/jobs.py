@@ -15,6 +15,7 @@ from monitor.console.paging import Page, page_of
 from monitor.console.summaries import JobSummary, State, state_of, summarize, target_keys
 from monitor.detect.verdict import Reason
 from monitor.masking import masked_urls
+from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.jobs import CONSOLE, Group, StoredJob
 from monitor.store.state import Target
@@ -36,8 +37,8 @@ class TargetSummary:
     state: State
     outcome: Reason | None
     detail: str
-    checked_at: float
-    changed_at: float | None
+    checked_at: Moment
+    changed_at: Moment | None
     versions: int
 
 

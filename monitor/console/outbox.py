@@ -7,6 +7,7 @@ from monitor.checks.redelivery import CurrentChannels, requeued
 from monitor.console.errors import NotFoundError
 from monitor.console.paging import Page, page_of
 from monitor.masking import masked_urls
+from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.accounts import User
 from monitor.store.jobs import job_key
@@ -23,9 +24,9 @@ class Undelivered:
     type: str
     owner: str | None  # the subscriber
     state: str  # pending, held or failed
-    at: float
+    at: Moment
     attempts: int
-    next_attempt: float | None
+    next_attempt: Moment | None
     error: str
 
 

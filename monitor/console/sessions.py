@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from monitor.console import accounts
 from monitor.console.errors import ForbiddenError, InvalidError, NotFoundError, NotSignedInError, Problem
 from monitor.console.throttling import throttled
+from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.accounts import Credential, CredentialKind, Scope, User
 
@@ -31,8 +32,8 @@ class Token:
     id: str
     label: str
     scope: Scope
-    created: float
-    expires: float | None
+    created: Moment
+    expires: Moment | None
     secret: str | None = field(default=None, repr=False)  # only when it is new
 
 

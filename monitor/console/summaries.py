@@ -8,6 +8,7 @@ from typing import Literal
 
 from monitor.detect.verdict import Reason
 from monitor.masking import masked_urls
+from monitor.console.moments import Moment
 from monitor.store.jobs import CONSOLE, StoredJob
 from monitor.store.state import DayCounts, Target, target_key
 
@@ -32,10 +33,10 @@ class JobSummary:
     outcome: Reason | None
     detail: str
     failures: int  # in a row
-    checked_at: float | None
-    changed_at: float | None
-    due: float | None
-    last_new: float | None
+    checked_at: Moment | None
+    changed_at: Moment | None
+    due: Moment | None
+    last_new: Moment | None
     today: int  # new entries, or changes on a day without any
     week_average: float  # a day, over the seven before today
 

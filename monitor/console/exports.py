@@ -1,0 +1,87 @@
+"""Events as CSV, JSON and Atom. The first two come in pieces, so any number of events takes little memory."""
+
+import csv
+import io
+import json
+import re
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from lxml import etree
+
+from monitor.console.inbox import InboxEvent
+from monitor.events import Event, timestamp
+from monitor.hashing import fingerprint
+from monitor.notify.rows import web_link
+from monitor.wording import shorten
+
+_COLUMNS = ("id", "at", "kind", "group", "job", "name", "target", "url", "tags", "summary", "added", "removed", "error")
+_LONGEST_CELL = 32_000  # Excel takes 32,767
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_ATOM = "http://www.w3.org/2005/Atom"
+
+
+def event_json(shown: InboxEvent) -> dict[str, Any]:
+    """The shape that channels get, and what the reader needs besides."""
+    more = {"seq": shown.seq, "job_key": shown.job_key, "version": shown.version, "unread": shown.unread}
+    return shown.event.to_json() | more
+
+
+def as_json(events: Iterable[InboxEvent]) -> Iterator[str]:
+    yield "["
+    for position, each in enumerate(events):
+        yield f"{',' if position else ''}\n{json.dumps(event_json(each), ensure_ascii=False)}"
+    yield "\n]\n"
+
+
+def as_csv(events: Iterable[InboxEvent]) -> Iterator[str]:
+    yield "\ufeff" + _csv_line(_COLUMNS)  # without the mark, Excel misreads Chinese
+    for each in events:
+        yield _csv_line(_cell(getattr(each.event, column)) for column in _COLUMNS)
+
+
+def as_atom(events: list[InboxEvent], console: str, identity: str) -> bytes:
+    """`identity` tells this feed from the console's other ones."""
+    feed = etree.Element(f"{{{_ATOM}}}feed", nsmap={None: _ATOM})  # type: ignore[dict-item]
+    _add(feed, "id", f"urn:pagewarden:feed:{fingerprint(console, identity)}")
+    _add(feed, "title", "Pagewarden")
+    _add(feed, "updated", max((each.event.at for each in events), default=timestamp(time.time())))
+    _add(_add(feed, "author"), "name", "Pagewarden")
+    _add(feed, "link", href=f"{console}/")
+    for each in events:
+        _add_entry(_add(feed, "entry"), each.event, console)
+    return etree.tostring(feed, xml_declaration=True, encoding="utf-8")
+
+
+def _add_entry(entry: etree._Element, event: Event, console: str) -> None:
+    _add(entry, "id", f"urn:pagewarden:event:{event.id}")
+    _add(entry, "title", f"{event.name}: {event.summary}", type="text")
+    _add(entry, "updated", event.at)
+    _add(entry, "link", href=f"{console}/events/{event.id}")
+    if link := web_link(event.url):
+        _add(entry, "link", rel="related", href=link)
+    for tag in event.tags:
+        _add(entry, "category", term=tag)
+    lines = [*(f"- {line}" for line in event.removed), *(f"+ {line}" for line in event.added)]
+    _add(entry, "content", "\n".join(lines) or event.summary, type="text")
+
+
+def _add(parent: etree._Element, name: str, text: str = "", **attributes: str) -> etree._Element:
+    allowed = {key: _CONTROLS.sub("", value) for key, value in attributes.items()}
+    element = etree.SubElement(parent, f"{{{_ATOM}}}{name}", allowed)
+    element.text = _CONTROLS.sub("", text) or None
+    return element
+
+
+def _cell(value: str | list[str] | None) -> str:
+    """An apostrophe keeps a spreadsheet from taking a page's text for a formula."""
+    text = shorten(_CONTROLS.sub("", "\n".join(value) if isinstance(value, list) else value or ""), _LONGEST_CELL)
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _csv_line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
+    return line.getvalue()

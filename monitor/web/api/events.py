@@ -1,0 +1,129 @@
+"""The inbox, the feed and the exports."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import JSONResponse, StreamingResponse
+from pydantic import Field
+
+from monitor.analysis import Label
+from monitor.console import exports, inbox
+from monitor.console.paging import Page
+from monitor.events import Event, Kind
+from monitor.web.api.inputs import LARGEST_NUMBER, Body, Paging, Words, router_for
+from monitor.web.auth import Viewer
+from monitor.web.context import Ctx
+
+router = router_for("events")
+
+_FEED_ENTRIES = 100
+_PIECES_A_WRITE = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListedEvent(Event):
+    seq: int
+    job_key: str
+    version: int
+    unread: bool
+
+
+@dataclass(frozen=True)
+class InboxState:
+    unread: int
+    newest: int
+
+
+class Marking(Body):
+    ids: list[str] = Field(max_length=500)
+    read: bool = True
+
+
+class MarkingAll(Body):
+    through: int | None = Field(default=None, ge=0, le=LARGEST_NUMBER, description="A `seq`; the newest by default.")
+
+
+class CsvStream(StreamingResponse):
+    media_type = "text/csv"
+
+
+class AtomFeed(Response):
+    media_type = "application/atom+xml"
+
+
+async def _filter(
+    q: Annotated[str, Query(max_length=200, description="Words, all of which must occur.")] = "",
+    job: Annotated[str, Query(max_length=200, description="A job's key.")] = "",
+    tag: Words = "",
+    kind: Kind | None = None,
+    company: Words = "",
+    sentiment: Label | None = None,
+    unread: bool = False,
+    since: Annotated[datetime | None, Query(description="In UTC, unless it names an offset.")] = None,
+) -> inbox.Filter:
+    start = since.replace(tzinfo=since.tzinfo or UTC).timestamp() if since else 0
+    return inbox.Filter(q, job, tag, kind or "", company, sentiment or "", unread, start)
+
+
+Wanted = Annotated[inbox.Filter, Depends(_filter)]
+
+
+@router.get("/events", response_model=Page[ListedEvent])
+def list_events(who: Viewer, wanted: Wanted, paging: Paging, context: Ctx) -> Response:
+    """Newest first. A long event is cut here and marked `truncated`; by its id it comes whole."""
+    page = inbox.list_events(context.store, who.user.name, wanted, paging.cursor, paging.limit)
+    return JSONResponse({"items": list(map(exports.event_json, page.items)), "next": page.next, "total": page.total})
+
+
+@router.get("/events.atom", response_class=AtomFeed)
+def get_feed(who: Viewer, wanted: Wanted, request: Request, context: Ctx) -> Response:
+    """The newest 100. A token with the scope `feed` may be given as `?token=`."""
+    events = inbox.list_events(context.store, who.user.name, wanted, limit=_FEED_ENTRIES).items
+    console = context.options.public_url or str(request.base_url).rstrip("/")
+    return AtomFeed(exports.as_atom(events, console, repr(wanted)))
+
+
+@router.get("/events.csv", response_class=CsvStream)
+def export_csv(who: Viewer, wanted: Wanted, context: Ctx) -> Response:
+    """Every matching event, newest first."""
+    return CsvStream(**_download(exports.as_csv(inbox.every_event(context.store, who.user.name, wanted)), "csv"))
+
+
+@router.get("/events.json", response_model=list[ListedEvent])
+def export_json(who: Viewer, wanted: Wanted, context: Ctx) -> Response:
+    """Every matching event, whole, newest first."""
+    pieces = exports.as_json(inbox.every_event(context.store, who.user.name, wanted))
+    return StreamingResponse(**_download(pieces, "json"), media_type="application/json")
+
+
+@router.get("/events/{event_id}", response_model=ListedEvent)
+def get_event(event_id: str, who: Viewer, context: Ctx) -> Response:
+    return JSONResponse(exports.event_json(inbox.get_event(context.store, who.user.name, event_id)))
+
+
+@router.get("/inbox")
+def get_inbox(who: Viewer, context: Ctx) -> InboxState:
+    """`unread` stops counting at 1,000. `newest` is the `seq` to follow the WebSocket from."""
+    return InboxState(inbox.unread_count(context.store, who.user.name), inbox.newest_seq(context.store))
+
+
+@router.post("/inbox/mark")
+def mark_events(body: Marking, who: Viewer, context: Ctx) -> InboxState:
+    inbox.mark(context.store, who.user.name, body.ids, read=body.read)
+    return get_inbox(who, context)
+
+
+@router.post("/inbox/mark-all")
+def mark_all_read(body: MarkingAll, who: Viewer, context: Ctx) -> InboxState:
+    inbox.mark_all_read(context.store, who.user.name, body.through)
+    return get_inbox(who, context)
+
+
+def _download(pieces: Iterator[str], extension: str) -> dict[str, Any]:
+    """Each write is a trip to a thread and back, so pieces go several at a time."""
+    writes = iter(lambda: "".join(islice(pieces, _PIECES_A_WRITE)), "")
+    return {"content": writes, "headers": {"Content-Disposition": f'attachment; filename="events.{extension}"'}}

@@ -1,0 +1,57 @@
+"""What the requests of the API have in common."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic_core import PydanticSerializationError, to_json
+
+from monitor.console.paging import Page, page_of
+
+T = TypeVar("T")
+
+LARGEST_NUMBER = 2**53  # what both stores and JavaScript hold exactly
+
+Number = Annotated[int | None, Query(ge=0, le=LARGEST_NUMBER)]
+Words = Annotated[str, Query(max_length=200)]
+
+
+def router_for(tag: str) -> APIRouter:
+    def operation_id(route: APIRoute) -> str:
+        return route.name
+
+    return APIRouter(tags=[tag], generate_unique_id_function=operation_id)
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        try:
+            to_json(value)
+        except PydanticSerializationError:
+            raise ValueError("the body is nested too deeply, or holds text that is not valid Unicode") from None
+        return value
+
+
+@dataclass(frozen=True)
+class _Paging:
+    cursor: int
+    limit: int
+
+    def of(self, everything: list[T]) -> Page[T]:
+        return page_of(everything, self.cursor, self.limit)
+
+
+async def _paging(
+    cursor: Annotated[int, Query(ge=0, le=LARGEST_NUMBER, description="The `next` of the page before.")] = 0,
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
+) -> _Paging:
+    return _Paging(cursor, limit)
+
+
+Paging = Annotated[_Paging, Depends(_paging)]
