@@ -14,12 +14,16 @@ _TRACKING = re.compile(
     r"|ocid|smid|__source|guccounter|phpsessid|jsessionid)(?:=|$)",
     re.IGNORECASE,
 )
+# A clock or a random fraction under a name that only ever defeats caches.
+_CACHE_BUSTER = re.compile(
+    r"(?:_+|_dc|_?cb|cache_?bust(?:er)?|no_?cache|_?rnd|_?rand(?:om)?)=(?:\d{9,}|0\.\d{6,})$", re.IGNORECASE
+)
 _SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def canonical_link(href: str, base: str, *, keep_fragment: bool = False) -> str | None:
-    """`href` made absolute and rid of tracking; None if it is no http(s) link.
+    """`href` made absolute and rid of tracking and cache-busters; None if it is no http(s) link.
 
     Other parameters keep their order and spelling, as signed links need. A fragment that is a route (`#/a`) stays.
     """
@@ -33,7 +37,8 @@ def canonical_link(href: str, base: str, *, keep_fragment: bool = False) -> str 
         return None
     user, at, host = parts.netloc.rpartition("@")
     netloc = user + at + host.lower().removesuffix(_DEFAULT_PORTS[parts.scheme])
-    query = "&".join(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
+    pairs = filter(None, parts.query.split("&"))
+    query = "&".join(pair for pair in pairs if not _TRACKING.match(pair) and not _CACHE_BUSTER.match(pair))
     keeps = parts.fragment.startswith(("/", "!")) or (keep_fragment and not _TRACKING.match(parts.fragment))
     path = _SESSION_IN_PATH.sub("", parts.path) or "/"
     return urlunsplit((parts.scheme, netloc, path, query, parts.fragment if keeps else ""))

@@ -169,3 +169,37 @@ def test_a_row_is_one_entry(row):
     assert rows("auto", f"<html><div>{body}</div>") == [
         {"title": title, "link": f"https://example.com/{n}"} for n, title in enumerate(titles)
     ]
+
+
+def linked(href, *numbers):
+    row = '<li><a href="{}">Notice of the general meeting</a> 2026-03-02</li>'
+    return f"<html><ul>{''.join(row.format(href.format(n)) for n in numbers)}</ul>"
+
+
+@pytest.mark.parametrize("href", ["/notices#n{}", "/news/#n{}", "/d?_={}", "/d?t=177000000{}"])
+@pytest.mark.parametrize("before", [(1,), (3, 2, 1)])
+def test_links_that_differ_only_in_a_fragment_or_a_time_are_different_entries(href, before):
+    watch = Watch("auto")
+    watch.check(linked(href, *before))
+    changes = watch.check(linked(href, 4, *before))
+    assert ([entry["link"] for entry in changes.added], changes.changed) == (
+        [f"https://example.com{href.format(4)}"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("tail", ["?_={}", "?a=1&rnd=0.{}", "?t={}&a=1", "?timestamp={}000", "#ref={}"])
+def test_a_moving_stamp_makes_nothing_new(tail):
+    watch = Watch("auto")
+    watch.check(linked("/n/{}" + tail.format(1770000000), 3, 2, 1))
+    assert len(watch.check(linked("/n/{}" + tail.format(1770000060), 4, 3, 2)).added) == 1
+
+
+def test_a_day_in_the_links_is_no_stamp():
+    watch = Watch("auto")
+    watch.check(linked("/n/{}?t=1772409600", 3, 2, 1))
+    assert len(watch.check(linked("/n/{}?t=1772496000", 3, 2, 1)).added) == 3
+
+
+def test_a_part_of_a_listed_story_is_no_second_entry():
+    assert len(rows("auto", linked("/n/1{}", "", "#comments", "#photo"))) == 1

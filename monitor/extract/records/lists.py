@@ -19,8 +19,10 @@ from monitor.extract.links import base_of, canonical_link
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
 from monitor.extract.records.entry import Entry
+from monitor.extract.records.filings import as_documents
 from monitor.extract.records.furniture import sort_by_region
 from monitor.extract.records.headlines import DATE, HEADINGS, HEADLINE_WIDTH, Headline, title_of, width
+from monitor.extract.records.identities import link_keys
 from monitor.extract.records.limits import check_count
 
 _MAX_LEVELS = 1_000_000
@@ -28,6 +30,11 @@ _MAX_COLUMNS = 30
 _LABEL_WIDTH = 10
 _MENU_WIDTH = 16
 _LONG_SIDEBAR = 12
+# Fragments that name a part of any story, or the way to it. Any other may be all that tells two entries apart.
+_SAME_STORY = re.compile(
+    r"#(?:top|main|content|more(?:-\d+)?|respond|(?:\w+[-_])?comments?(?:[-_]?[a-z]+)?|(?:ref|from|src|source)=.*)$",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -44,6 +51,11 @@ class _List:
         return {row for headline in self.headlines if (row := _row_of(headline.anchor)) is not None}
 
     @property
+    def size(self) -> int:
+        """Filings share titles, and script links have no address."""
+        return max(len(self.titles), len({headline.link for headline in self.headlines}))
+
+    @property
     def is_dated(self) -> bool:
         return self.dated >= 0.7 * len(self.headlines)
 
@@ -55,7 +67,7 @@ class _List:
     def reads_like_news(self) -> bool:
         if median(map(width, self.titles)) < HEADLINE_WIDTH:
             return False
-        return len(self.titles) >= 3 or self.is_dated or _is_featured(self.headlines[0].anchor)
+        return self.size >= 3 or self.is_dated or _is_featured(self.headlines[0].anchor)
 
 
 def read_list(roots: list[Element], url: str, *, selected: bool) -> list[Entry]:
@@ -64,20 +76,25 @@ def read_list(roots: list[Element], url: str, *, selected: bool) -> list[Entry]:
     headlines: list[Headline] = []
     for root in roots:
         headlines += _headlines(deepcopy(root), base, canonical_link(url, url))  # titles are cut in place
-    content, aside = sort_by_region(headlines)
+    content, aside = map(as_documents, sort_by_region(headlines))
     chosen = [headline for each in _chosen(_lists(content), _lists(aside)) for headline in each.headlines]
     if selected and not chosen:
         chosen = [headline for headline in content if headline.link]
-    # A page may link one story twice. The heaviest list names it.
-    titles = {headline.link: headline.title for headline in reversed(chosen)}
-    anchors = {headline.anchor for headline in chosen}
+    return _entries(chosen, [headline.anchor for headline in headlines])
+
+
+def _entries(chosen: list[Headline], order: list[Element]) -> list[Entry]:
+    """A page may link one story twice. The heaviest list, which comes first in `chosen`, names it."""
+    keys = link_keys(headline.link for headline in chosen if headline.link)
+    whole = {(title, link) for _, title, link in chosen}
     entries: dict[str, Entry] = {}
-    for anchor, title, link in headlines:
-        if anchor in anchors:
-            entries.setdefault(
-                link or title, Entry(link or title, {"title": titles[link] if link else title, "link": link})
-            )
-    return list(entries.values())
+    key_at: dict[Element, str] = {}
+    for anchor, title, link in chosen:
+        if link and not re.search("#[/!]", link) and (title, page := link.partition("#")[0]) in whole:
+            link = page
+        key = key_at[anchor] = keys[link] if link else title
+        entries.setdefault(key, Entry(key, {"title": title, "link": link}))
+    return [entries[key] for key in dict.fromkeys(key_at[anchor] for anchor in order if anchor in key_at)]
 
 
 def _headlines(root: Element, base: str, own_link: str | None) -> list[Headline]:
@@ -86,13 +103,18 @@ def _headlines(root: Element, base: str, own_link: str | None) -> list[Headline]
     _check_depth(anchors)
     found = []
     for anchor in anchors:
-        href = anchor.get("href", "").strip()
-        link = None if href.startswith("#") and not href.startswith(("#/", "#!")) else canonical_link(href, base)
+        link = _link(anchor.get("href", "").strip(), base)
         if DATE.search("".join(anchor.itertext())):
             anchor.set("data-dated", "")
         if (link is None or link != own_link) and re.search(r"[^\W\d]", title := title_of(anchor)):
             found.append(Headline(anchor, title, link))
     return found
+
+
+def _link(href: str, base: str) -> str | None:
+    if href.startswith("#") and not href.startswith(("#/", "#!")):
+        return None
+    return canonical_link(_SAME_STORY.sub("", href), base, keep_fragment=True)
 
 
 def _check_depth(anchors: list[Element]) -> None:
@@ -175,7 +197,7 @@ def _chosen(lists: list[_List], aside: list[_List]) -> list[_List]:
     # A few teasers in a sidebar rotate, but a long one is a news ticker.
     news += [each for each in aside if each.reads_like_news and len(each.titles) >= _LONG_SIDEBAR]
     if main is None:
-        return news or [each for each in lists if len(each.titles) == 2 and each.rows][:1]
+        return news or [each for each in lists if each.size >= 2 and each.rows][:1]
     if main.is_dated:
         if len(main.rows) == len(main.headlines):  # other links in its rows, such as the issuer's, are no entries
             news = [each for each in news if main.rows.isdisjoint(each.rows)]
