@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Literal, TypeGuard
+from typing import Literal, NamedTuple, TypeGuard
 
 Number = int | float
 DecimalMark = Literal[".", ","]
@@ -51,8 +51,18 @@ _CURRENCY = (
     r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0]|USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|SGD|KRW|TWD|kr\.?|zł|Kč|[美港欧日]?元"
 )
 _ONLY_SIGNS_AND_UNITS = re.compile(rf"(?:{_CURRENCY}|[-+()%▲▼↑↓ 股手倍])*")
+_PRICE_PER = re.compile(rf"(?P<price>.*(?:{_CURRENCY}).*?) ?(?:/|per |每) ?[^\W\d]{{1,12}}\.?")
+# A scale that isn't understood must not pass for a unit: $5m is not 5.
+_ANY_UNIT = re.compile(r" ?(?!(?i:mm?|b|t|mil|[mb]ln|cr|crores?|lakhs?)\b|[十百兆])(?:[^\W\d]|[ /°%‰.]){1,16}")
+_SIGNS = re.compile(r"[-+()▲▼↑↓ ]")
 _MINUS_BEFORE = re.compile(rf"(?:(?<![A-Za-z])-|[▼↓]) ?(?:{_CURRENCY})? ?$|(?:{_CURRENCY})-$")
 _OPENING_BRACKET = re.compile(rf"(?:{_CURRENCY})? ?\( ?(?:{_CURRENCY})? ?")
+
+
+class _Written(NamedTuple):
+    before: str
+    number: Number | None
+    after: str
 
 
 def is_number(value: object) -> TypeGuard[Number]:
@@ -69,16 +79,25 @@ def parse_number(text: str, decimal: DecimalMark | None = None, *, strict: bool 
 
     Unless `decimal` says otherwise, `1.299` is a fraction and `1,299` a whole number.
     """
-    text = _normalised(text)
-    found = list(_DIGITS.finditer(text))
-    if len(found) != 1 or (value := _value(found[0], decimal)) is None:
+    found = _split(text, decimal)
+    if found is None or (strict and not _are_known_units(found.before + found.after)):
         return None
-    before, after = text[: found[0].start()], text[found[0].end() :]
-    if magnitude := _MAGNITUDE.match(after):
-        value, after = value.scaleb(_POWERS[magnitude[1]]), after[magnitude.end() :]
-    if strict and not _ONLY_SIGNS_AND_UNITS.fullmatch(before + after):
+    return found.number
+
+
+def parse_quantity(text: str) -> Number | None:
+    """A number followed by any short unit, such as `35 kg` or `3000点`, but not one inside a sentence."""
+    found = _split(text, None)
+    if found is None:
         return None
-    return storable(-value if _is_negative(before, after) else value)
+    has_unit = _ONLY_SIGNS_AND_UNITS.fullmatch(found.before) and _ANY_UNIT.fullmatch(found.after)
+    return found.number if has_unit or _are_known_units(found.before + found.after) else None
+
+
+def unit_of(text: str, decimal: DecimalMark | None = None) -> str:
+    """What reading the number in `text` leaves out, such as `HK$` or `元/克`."""
+    found = _split(text, decimal)
+    return _SIGNS.sub("", (found.before + found.after).replace("per ", "/")) if found else ""
 
 
 def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:
@@ -97,6 +116,22 @@ def storable(value: Decimal | float) -> Number | None:
     if not math.isfinite(value):
         return None
     return int(value) if -(2**63) < value < 2**63 and value == int(value) else float(value)
+
+
+def _split(text: str, decimal: DecimalMark | None) -> _Written | None:
+    text = _normalised(text)
+    found = list(_DIGITS.finditer(text))
+    if len(found) != 1 or (value := _value(found[0], decimal)) is None:
+        return None
+    before, after = text[: found[0].start()], text[found[0].end() :]
+    if magnitude := _MAGNITUDE.match(after):
+        value, after = value.scaleb(_POWERS[magnitude[1]]), after[magnitude.end() :]
+    return _Written(before, storable(-value if _is_negative(before, after) else value), after)
+
+
+def _are_known_units(around: str) -> bool:
+    per = _PRICE_PER.fullmatch(around)
+    return _ONLY_SIGNS_AND_UNITS.fullmatch(per["price"] if per else around) is not None
 
 
 def _normalised(text: str) -> str:

@@ -40,8 +40,8 @@ def test_an_html_table_with_merged_cells():
     <tr><th rowspan=2>#<th rowspan=2>Term<th colspan=2>Rate<tr><th>Bid<th>Ask
     <tr><td>1<td>1Y<td rowspan=2>3.1%<td>3.2%<tr><td>2<td>5Y<td>closed</table></table>"""
     assert {entry.key: entry.fields for entry in read("table", body).entries} == {
-        "1Y": {"Term": "1Y", "Rate Bid": 3.1, "Rate Ask": 3.2},
-        "5Y": {"Term": "5Y", "Rate Bid": 3.1, "Rate Ask": "closed"},
+        "1Y": {"Term": "1Y", "Rate Bid": 3.1, "Rate Bid (unit)": "%", "Rate Ask": 3.2, "Rate Ask (unit)": "%"},
+        "5Y": {"Term": "5Y", "Rate Bid": 3.1, "Rate Bid (unit)": "%", "Rate Ask": "closed"},
     }
 
 

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from monitor.detect.records.changes import EntryChanges, Point, Remembered
-from monitor.detect.records.conditions import Condition, check_columns, leaves, named_fields
-from monitor.detect.records.evaluating import Outcome, Subject, as_number, rules_of, values_at
+from monitor.detect.records.conditions import Condition, check_columns, leaves, level, named_fields
+from monitor.detect.records.evaluating import Outcome, Subject, as_number, as_quantity, rules_of, values_at
 from monitor.detect.records.summary import change_phrase, entry_line, label_of, level_note, summarise
 from monitor.detect.verdict import HeldBack
 from monitor.errors import CheckError
-from monitor.extract.numbers import is_number
+from monitor.extract.numbers import is_number, is_placeholder, unit_of
 from monitor.extract.records import Entry, Items
-from monitor.extract.records.entry import Scalar, as_text
-from monitor.wording import unknown
+from monitor.extract.records.entry import Scalar, as_text, unit_field
+from monitor.wording import shorten, unknown
 
 Fields = dict[str, Scalar]
 
@@ -34,6 +34,8 @@ def compare_entries(
     check_columns(when, variables or {})
     if spec.field_names() is None:
         _check_fields(when, entries)
+    if complete or not baseline:  # old entries that are only being remembered anew must not fail every later check
+        _check_numbers(when, entries, variables or {})
     current: dict[str, Entry] = {}
     for entry in entries:
         current.setdefault(entry.key, entry)
@@ -54,10 +56,23 @@ def _check_fields(when: Sequence[Condition], entries: Sequence[Entry]) -> None:
             raise CheckError(f"`when` names an {unknown('field', path, names)}")
 
 
+def _check_numbers(when: Sequence[Condition], entries: Sequence[Entry], variables: Mapping[str, str]) -> None:
+    """A level on a field that holds only text would never be reached, and never say so."""
+    numeric = [leaf for leaf in leaves(when) if any(level(text, variables) is not None for text in leaf.levels())]
+    for path in sorted(named_fields(numeric)):
+        values = [value for entry in entries for value in values_at(entry.fields, path)]
+        values = [value for value in values if not is_placeholder(as_text(value))]
+        if values and all(as_quantity(value) is None for value in values):
+            raise CheckError(
+                f"`when` needs a number in the field {path!r}, but no entry has one: found "
+                f"{shorten(as_text(values[0]), 60)!r}; give the field `type: number`, or list the value under `missing`"
+            )
+
+
 def _same(old: Scalar, new: Scalar) -> bool:
     """An API may send 20 today and "20" tomorrow."""
     if is_number(old) != is_number(new) and as_number(old) is not None:
-        return as_number(old) == as_number(new)
+        return as_number(old) == as_number(new) and not unit_of(as_text(old)) and not unit_of(as_text(new))
     return as_text(old) == as_text(new)
 
 
@@ -83,7 +98,8 @@ class _Comparison:
             for name, value in now.fields.items()
             if is_number(value) and name not in key_fields and (not before or before.fields.get(name) != value)
         ]
-        subject = Subject(entry.fields, before, frozenset(moved), self._variables)
+        redenominated = [name for name in now.fields if unit_field(name) in moved]
+        subject = Subject(entry.fields, before, frozenset(moved + redenominated), self._variables)
         if self._baseline:
             now = replace(now, alerted=now.alerted | self._starts(now.fields, moved))
         elif before is None or (not before.present and "removed" in self._spec.report):
@@ -120,6 +136,8 @@ class _Comparison:
             for name, value in entry.fields.items()
             if not isinstance(value, dict | list)
         }
+        carried = (unit_field(name) for name, value in fields.items() if value is not entry.fields[name])
+        fields |= {name: before.fields[name] for name in list(carried) if name in before.fields}
         alerted = (
             self._starts(fields, fields) | self._starts(before.fields, fields) | self._starts(before.alerted, fields)
         )
@@ -137,7 +155,9 @@ class _Comparison:
     def _moved(self, old: Fields, new: Fields) -> list[str]:
         """A field that only one side has is news if the source names the fields, and an edit if the job does."""
         names = new | old if self._spec.field_names() is None else [name for name in new if name in old]
-        return [name for name in names if not _same(old.get(name), new.get(name))]
+        # A unit that comes or goes with its number is no second change.
+        implied = {unit_field(name) for name in names if is_number(old.get(name)) != is_number(new.get(name))}
+        return [name for name in names if name not in implied and not _same(old.get(name), new.get(name))]
 
     def _news(self, old: Fields, new: Fields, moved: list[str]) -> list[str]:
         news = []
@@ -170,7 +190,7 @@ class _Comparison:
         self._changes.held_back += [
             HeldBack("missing", change_phrase(entry, name, value, value), "")
             for name, value in now.fields.items()
-            if value is not None and entry.fields[name] is None
+            if value is not None and name in entry.fields and entry.fields[name] is None
         ]
         if rule := self._withholding("changed", outcome):
             for name in news:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from monitor.detect.records.changes import Remembered
 from monitor.detect.records.conditions import Condition, is_column, level, operand
 from monitor.extract import patterns
-from monitor.extract.numbers import Number, is_number, parse_number
+from monitor.extract.numbers import Number, is_number, parse_number, parse_quantity
 from monitor.extract.records.entry import as_text
 from monitor.hashing import fingerprint
 
@@ -56,6 +56,11 @@ def as_number(value: object) -> Number | None:
     if isinstance(value, str):
         return parse_number(value, strict=True)
     return value if is_number(value) else None
+
+
+def as_quantity(value: object) -> Number | None:
+    """A test on a number says that the field is one, so any unit will do."""
+    return parse_quantity(value) if isinstance(value, str) else as_number(value)
 
 
 def percent_change(old: Number, new: Number) -> Decimal:
@@ -116,13 +121,13 @@ class Subject:
         return _not(none_holds) if condition.any else none_holds
 
     def number(self, path: str) -> Number | None:
-        return next(map(as_number, values_at(self.fields, path)), None)
+        return next(map(as_quantity, values_at(self.fields, path)), None)
 
     def start_of(self, leaf: Condition) -> Number | None:
         """What `change_percent` measures from."""
         if leaf.relative_to:
             return self.number(leaf.relative_to)
-        return as_number((self.before.fields | self.before.alerted).get(leaf.field or "")) if self.before else None
+        return as_quantity((self.before.fields | self.before.alerted).get(leaf.field or "")) if self.before else None
 
     def _reasons(self, condition: Condition) -> Iterator[Condition]:
         if condition.field:

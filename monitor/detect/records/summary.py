@@ -7,7 +7,7 @@ from monitor.detect.records.conditions import Condition, level
 from monitor.detect.records.evaluating import Subject, as_number, percent_change
 from monitor.extract.numbers import Number, is_number
 from monitor.extract.records import Entry
-from monitor.extract.records.entry import as_text
+from monitor.extract.records.entry import as_text, unit_field
 from monitor.wording import shorten
 
 _NAMING_FIELDS = ("title", "name", "headline", "标题", "公告标题", "名称", "简称", "股票名称", "证券简称")
@@ -24,10 +24,18 @@ def entry_line(entry: Entry) -> str:
     label = label_of(entry.fields)
     details = [
         as_text(value) if name == "link" else f"{name}: {shorten(as_text(value), 200)}"
-        for name, value in entry.fields.items()
+        for name, value in _with_units(entry.fields).items()
         if value not in (None, label) and not isinstance(value, dict | list) and not (label and name == "text")
     ]
     return " | ".join([label, *details] if label else details) or entry.key
+
+
+def _with_units(fields: Mapping[str, Any]) -> dict[str, Any]:
+    shown = dict(fields)
+    for name, value in fields.items():
+        if is_number(value) and (unit := shown.pop(unit_field(name), None)):
+            shown[name] = f"{as_text(value)}{'' if unit == '%' else ' '}{unit}"
+    return shown
 
 
 def name_of(entry: Entry) -> str:

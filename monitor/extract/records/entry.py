@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from monitor.extract.content import Entry
 
-__all__ = ["Entry", "Extracted", "Scalar", "as_text"]
+__all__ = ["Entry", "Extracted", "Scalar", "as_text", "unit_field"]
 
 Scalar = str | int | float | bool | None
 
@@ -21,3 +21,8 @@ def as_text(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return "" if value is None else str(value)
+
+
+def unit_field(name: str) -> str:
+    """The field that holds the currency or unit of a table's number."""
+    return f"{name} (unit)"

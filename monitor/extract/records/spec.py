@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, PlainValidator, SerializeAsAny, Val
 
 from monitor.extract.numbers import DecimalMark
 from monitor.extract.patterns import compiled
+from monitor.extract.records.entry import unit_field
 from monitor.extract.records.keys import likely_key
 from monitor.extract.records.picking import Selector, check_selector, parse_selector, spelled_out
 from monitor.fields import Many, Name, Text
@@ -119,7 +120,7 @@ class KeyedItems(Items):
         return tuple(self.fields) or None
 
     def watches(self, name: str) -> bool:
-        return name not in self.ignore
+        return name not in self.ignore and name not in map(unit_field, self.ignore)
 
     def key_fields(self, names: Collection[str]) -> tuple[str, ...]:
         return self.key or likely_key(names)

@@ -10,8 +10,8 @@ from monitor.errors import ExtractError, NoMatchError
 from monitor.extract.delimited import read_sheet
 from monitor.extract.document import Document
 from monitor.extract.links import base_of
-from monitor.extract.numbers import decimal_mark_of, is_placeholder, parse_number
-from monitor.extract.records.entry import Entry, Scalar
+from monitor.extract.numbers import decimal_mark_of, is_number, is_placeholder, parse_number, unit_of
+from monitor.extract.records.entry import Entry, Scalar, unit_field
 from monitor.extract.records.html_tables import main_table, read_table
 from monitor.extract.records.keys import keyed, likely_key
 from monitor.extract.records.limits import check_count
@@ -45,9 +45,13 @@ def read_rows(spec: TableItems, document: Document, context: Context) -> list[En
         for name, column in columns.items()
         if name in key or not _ROW_NUMBER.fullmatch(name)  # one new row would renumber the rest
     }
-    return keyed(
-        [dict(zip(typed, row, strict=True)) for row in zip(*typed.values(), strict=True)], key, context.warnings
-    )
+    rows: list[dict[str, Scalar]] = [{} for _ in cells]
+    for name, column in typed.items():
+        for row, (value, unit) in zip(rows, column, strict=True):
+            row[name] = value
+            if unit and unit_field(name) not in typed:  # without it, $10 and €10 would be the same
+                row[unit_field(name)] = unit
+    return keyed(rows if typed else [], key, context.warnings)
 
 
 def _header_and_cells(spec: TableItems, document: Document, context: Context) -> tuple[list[str], list[list[Any]]]:
@@ -112,15 +116,16 @@ def _attribute(cell: Any, name: str) -> Any:
     return next(iter(attribute_values(inside, name)), ABSENT)
 
 
-def _typed(column: list[Any], spec: TableItems, *, as_text: bool) -> list[Scalar]:
-    """Each cell is judged by itself, so that one odd cell doesn't change the type of the others."""
+def _typed(column: list[Any], spec: TableItems, *, as_text: bool) -> list[tuple[Scalar, str]]:
+    """Values and units. Each cell is judged by itself, so that an odd one doesn't change the others' type."""
     texts = list(map(text_of, column))
     if as_text:
-        return [text or None for text in texts]
+        return [(text or None, "") for text in texts]
     decimal = spec.decimal or decimal_mark_of(texts)
-    values: list[Scalar] = []
+    values: list[tuple[Scalar, str]] = []
     for text in texts:
         number = None if re.fullmatch(r"0\d+|\d{16,}", text) else parse_number(text, decimal, strict=True)
-        value = text if number is None else number
-        values.append(None if is_placeholder(text) or is_missing(value, spec.missing) else value)
+        value: Scalar = text if number is None else number
+        value = None if is_placeholder(text) or is_missing(value, spec.missing) else value
+        values.append((value, unit_of(text, decimal) if is_number(value) else ""))
     return values
