@@ -17,6 +17,12 @@ _CHINESE_REACH = 12
 _ENDS_WHAT_CAME_BEFORE = frozenset(
     {"终止", "中止", "取消", "解除", "消除", "cancelled", "canceled", "scrapped", "averted"}
 )
+_SHORT_OF_FORECAST = "less than "
+# Good or bad by themselves, but before a burden they only say how much of it there is.
+_DEGREES = {
+    **dict.fromkeys(("strong", "stronger", "strongest", "robust"), Role.UP),
+    **dict.fromkeys(("weak", "weaker", "weakest", "subdued", "muted", "tepid"), Role.DOWN),
+}
 _DENIED_BAD_NEWS = 0.7  # "no default" is less good than "default" is bad
 
 
@@ -39,7 +45,7 @@ def signals_in(sentence: str) -> list[Signal]:
     found: list[Signal] = []
     topic = None
     for weight, clause in _clauses(terms_in(sentence)[:_MOST_TERMS]):
-        signals = _negated(_read(clause, topic, reach), clause, reach)
+        signals = _negated(_read(_with_degrees(clause), topic, reach), clause, reach)
         # 净亏损2亿元，同比收窄: the later clause takes the earlier one's measure, and replaces its verdict.
         if topic and any(topic in signal.words for signal in signals):
             found = [signal for signal in found if signal.words != (topic,)]
@@ -60,6 +66,14 @@ def _clauses(terms: list[Term]) -> Iterator[tuple[float, list[Term]]]:
         else:
             clause.append(term)
     yield weight, clause
+
+
+def _with_degrees(clause: list[Term]) -> list[Term]:
+    burdens = {term.start for term in clause if term.role is Role.BURDEN}
+    return [
+        term._replace(role=_DEGREES[term.text]) if term.text in _DEGREES and term.end in burdens else term
+        for term in clause
+    ]
 
 
 def _read(clause: list[Term], topic: Term | None, reach: int) -> list[Signal]:
@@ -104,6 +118,9 @@ def _negated(signals: list[Signal], clause: list[Term], reach: int) -> list[Sign
 def _scope(negator: Term, signals: list[Signal], reach: int) -> list[Signal]:
     """The next signal and those that agree with it; or, for 减持计划终止 and "buyback cancelled", the one before."""
     reach = 3 if len(negator.text) == 1 else reach  # 不 and 未 bind tightly
+    earlier = [signal for signal in signals if signal.start < negator.start]
+    if earlier and negator.text.startswith(_SHORT_OF_FORECAST):  # a fall that is less than expected is good news
+        return earlier[-1:]
     ahead = [signal for signal in signals if any(0 <= word.start - negator.end < reach for word in signal.words)]
     if ahead:
         return [signal for signal in ahead if signal.value * ahead[0].value > 0]

@@ -20,6 +20,9 @@ HEADLINES = {
         Unemployment hits record low
         Acme swings from loss to profit
         Sales were not as bad as feared
+        Profit falls less than expected
+        Costs rise less than forecast
+        Strong cost control at Acme
         公司未受到处罚
         青山纸业亏损收窄
         青山紙業虧損收窄
@@ -42,6 +45,8 @@ HEADLINES = {
         Bank slumps on rise in bad loans
         Revenue rises but profit halves
         Growth slows
+        Profit rises less than expected
+        Strong inflation
         Acme cancels buyback
         Buyback cancelled
         青山纸业亏损扩大
