@@ -10,6 +10,7 @@ from monitor.analysis.entities import Entities, mentioned
 from monitor.analysis.facts import directions_in, names_in, numbers_in, sides_in
 from monitor.analysis.folding import folded, tokens
 from monitor.analysis.lexicon import stopwords, terms_in
+from monitor.analysis.titles import is_told_by
 from monitor.extract.sentences import has_chinese
 from monitor.hashing import fingerprint
 
@@ -29,6 +30,8 @@ class Story:
     companies: str
     directions: str
     headline: tuple[str, ...]  # the title's directions, and its numbers and names that the text lacks
+    wording: str = ""  # a digest of the title
+    is_told: bool = False  # whether the text is about its title, which a paywall or a standard notice is not
 
     def index_keys(self) -> list[str]:
         """Any two stories that are near share at least one key."""
@@ -43,6 +46,8 @@ class Story:
 
     def same_facts(self, other: "Story") -> bool:
         """Sites write their own titles, so one may say more than the other, but not something else."""
+        if self.wording != other.wording and not (self.is_told and other.is_told):
+            return False  # the titles are all that is known of these stories
         mine, theirs = set(self.headline), set(other.headline)
         titles_agree = (mine <= theirs or theirs <= mine) and "not" not in mine ^ theirs
         same_text = (self.numbers, self.companies, self.directions) == (
@@ -78,6 +83,8 @@ def story_of(title: str, text: str, entities: Entities = ()) -> Story | None:
         companies=fingerprint(list(dict.fromkeys(each(names_in)))),
         directions=fingerprint(each(directions_in), each(sides_in)),
         headline=_headline(title, story, entities),
+        wording=fingerprint([token.lower() for token in tokens(title) if token[0].isalnum()]),
+        is_told=is_told_by(title, story),
     )
 
 

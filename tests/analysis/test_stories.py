@@ -81,6 +81,8 @@ def test_who_did_what_to_whom():
     ("one", "other", "same"),
     [
         ("Acme revenue rises", "Acme Mills Revenue Climbs 12%", True),
+        ("Demand for cotton cloth helps Acme", "Weavers wanted as a mill reopens", True),
+        ("好想你第三季度营业收入上涨", "礼盒需求旺盛，好想你营业收入上涨", True),
         ("Acme revenue rises", "Acme revenue falls", False),
         ("Acme to reopen mill", "Acme not to reopen mill", False),
         ("Apex: trading update", "Bolt: trading update", False),
@@ -89,6 +91,27 @@ def test_who_did_what_to_whom():
 )
 def test_titles(one, other, same):
     text = ENGLISH if one.isascii() else CHINESE
+    assert story_of(one, text).same_facts(story_of(other, text)) is same
+
+
+PAYWALL = """This article is available to subscribers only. Get unlimited access to our journalism, exclusive
+newsletters and markets data on any device. Already a subscriber? Sign in to your account to keep reading."""
+CHINESE_PAYWALL = "本文为付费会员专享内容，请订阅后继续阅读。订阅会员即可畅读全部深度报道、独家数据与每日简报。"
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("The central bank governor resigns", "A probe into the largest broker begins", False),
+        ("The central bank governor resigns", "The central bank deputy governor resigns", False),
+        ("The markets reopen", "The markets close", False),
+        ("The central bank governor resigns", "", False),
+        ("The central bank governor resigns", "The Central Bank Governor Resigns.", True),
+        ("关于辞职的公告", "关于董事长辞职的公告", False),
+    ],
+)
+def test_behind_a_paywall_only_the_title_tells_stories_apart(one, other, same):
+    text = PAYWALL if one.isascii() else CHINESE_PAYWALL
     assert story_of(one, text).same_facts(story_of(other, text)) is same
 
 
