@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from monitor.checks.check import Check
 from monitor.checks.duplicates import stories_in, with_duplicates_marked
 from monitor.checks.planning import agrees_with, plan_commit
+from monitor.checks.subscribers import with_subscribers
 from monitor.detect.verdict import Reason, Verdict
 from monitor.errors import CheckError
 from monitor.store.commit import Commit
@@ -25,7 +26,9 @@ class RecordPipeline(Stage):
     async def advance(self, check: Check) -> None:
         if check.store_failed:
             return
-        commit = plan_commit(check, time.time())
+        commit = plan_commit(check, time.time(), self.run.options.public_url)
+        if commit.events:
+            commit = await self.run.thread.call(with_subscribers, commit, check.watch, self.run.store.subscriptions)
         stories = await asyncio.to_thread(stories_in, commit, check.watch.job.entities) if check.extras else {}
         # One at a time, so that two jobs that find the same story together don't both take it for the original.
         async with self._story_lock if stories else nullcontext():

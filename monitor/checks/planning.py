@@ -18,12 +18,14 @@ KEPT_REPLIES = 5
 _TICK = 0.001
 
 
-def plan_commit(check: Check, now: float) -> Commit:
+def plan_commit(check: Check, now: float, console_url: str | None = None) -> Commit:
     verdict, watch = check.verdict, check.watch
     assert verdict is not None
     # Deliveries go out in order of time, which must not run backwards for a target even if a clock does.
     at = max(now, check.target.checked_at + 10 * _TICK)
     events = events_for(check, verdict, at)
+    if console_url:
+        events = [replace(event, diff_url=f"{console_url}/events/{event.id}") for event in events]
     blobs: dict[str, bytes] = {}
     target = _after_failure(check, events) if verdict.reason.is_failure else _after_success(check, verdict, at, blobs)
     version = _new_version(check, verdict)
