@@ -12,7 +12,7 @@ from monitor.store.jobs import Group, JobStamp, StoredJob
 _KEPT_ORIGINS = 8
 
 
-def sync_file(store: Store, file: JobFile, *, adopt: bool = False) -> Mistake | None:
+def sync_file(store: Store, file: JobFile, *, adopt: bool = False, remove: bool = True) -> Mistake | None:
     """A job with a mistake keeps its stored definition. Returns the refusal if the group is another file's."""
     assert file.group is not None
     assert file.origin is not None
@@ -24,11 +24,18 @@ def sync_file(store: Store, file: JobFile, *, adopt: bool = False) -> Mistake | 
     changed = [
         each for each in file.watches if moved or each.id not in stamps or stamps[each.id].revision != each.revision
     ]
-    removed = stamps.keys() - file.listed.keys()
+    removed = stamps.keys() - file.listed.keys() if remove else set()
     if moved or changed or removed:
         kept = () if adopt else tuple(origin for origin in origins if origin != here)
         store.jobs.save(Group(file.group, (*kept, here)[-_KEPT_ORIGINS:]), map(_stored, changed), removed)
     return None
+
+
+def retire_group(store: Store, group: Group) -> int:
+    """Its file is gone. The jobs stop and keep their history; returns how many."""
+    if jobs := store.jobs.stamps(group.name):
+        store.jobs.save(Group(group.name, group.origins), (), jobs)
+    return len(jobs)
 
 
 def _is_copy(file: JobFile, stamps: Mapping[str, JobStamp]) -> bool:

@@ -1,8 +1,34 @@
-"""Log lines for the commands that crawl. They report checks and mistakes themselves."""
+"""Log lines for the commands that crawl, and the options of those that run without end."""
 
 import logging
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+import typer
 
 from monitor.cli.output import err
+from monitor.options import Options
+
+KEPT_LOG_DAYS = 14
+
+Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log every check and request.")]
+LogJson = Annotated[bool, typer.Option("--log-json", envvar="PAGEWARDEN_LOG_JSON", help="Log JSON, an object a line.")]
+LogDir = Annotated[
+    Path | None,
+    typer.Option(envvar="PAGEWARDEN_LOG_DIR", metavar="FOLDER", help="For the log files; `logs` beside the store."),
+]
+LogDays = Annotated[
+    int, typer.Option(envvar="PAGEWARDEN_LOG_DAYS", min=0, max=36500, help="Days of log files to keep; 0 writes none.")
+]
+
+
+def log_folder(given: Path | None, options: Options) -> Path:
+    if given:
+        return given.expanduser()
+    if options.store.startswith("sqlite:///"):
+        return Path(options.store.removeprefix("sqlite:///")).expanduser().parent / "logs"
+    return platformdirs.user_data_path("pagewarden") / "logs"
 
 
 class _Handler(logging.Handler):
@@ -11,7 +37,7 @@ class _Handler(logging.Handler):
 
 
 def show_logs(verbose: bool) -> dict[str, object]:
-    """Returns the Scrapy settings that go with it."""
+    """For commands that report checks and mistakes themselves. Returns the Scrapy settings that go with it."""
     handler = _Handler(logging.DEBUG if verbose else logging.WARNING)
     if not verbose:
         handler.addFilter(

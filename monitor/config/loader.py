@@ -28,12 +28,17 @@ def load_jobs(path: str | Path, *, with_channels: bool = True) -> Loaded:
     """Never raises for what is in the files. `with_channels=False` is for callers that will send nothing."""
     path = Path(path).expanduser()
     try:
-        paths = sorted(filter(_is_job_file, path.iterdir())) if path.is_dir() else [path]
+        paths = job_files(path)
     except OSError as error:
         return Loaded([_unusable(path, f"the folder cannot be read: {error.strerror}")])
     if not paths:
         return Loaded([_unusable(path, "the folder holds no .yaml, .yml or .json file")])
     return Loaded(_one_file_a_group([_load_file(each, with_channels) for each in paths]))
+
+
+def job_files(path: Path) -> list[Path]:
+    """Raises OSError."""
+    return sorted(filter(_is_job_file, path.iterdir())) if path.is_dir() else [path]
 
 
 def _is_job_file(path: Path) -> bool:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TypeVar
 
 from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
 from scrapy.settings import Settings
@@ -19,6 +20,8 @@ from monitor.service.runs import Duty, RoundRun, WorkerRun
 from monitor.wording import unknown
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _AWAY_SECONDS = 3
 _ARGUMENTS = ("jobs", "due", "only", "adopt")
@@ -58,7 +61,7 @@ def begin_run(task: Order | Duty, settings: Settings) -> Run:
     """With Redis, this also puts the cluster's scheduler in `settings`. Raises StoreError or UsageError."""
     options = Options.read(settings)
     if isinstance(task, Duty):
-        return _patiently(lambda: _joined(partial(WorkerRun, task), options, settings))
+        return patiently(lambda: _joined(partial(WorkerRun, task), options, settings))
     if options.redis_url and not task.preview:
         return _joined(partial(RoundRun, task), options, settings)
     return FileRun(task, options)
@@ -101,7 +104,7 @@ def _joined(make_run: Callable[[Options], Run], options: Options, settings: Sett
     return run
 
 
-def _patiently(begin: Callable[[], Run]) -> Run:
+def patiently(begin: Callable[[], T]) -> T:
     """A node may start before its Redis or MongoDB does."""
     while True:
         try:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from monitor.cli.logs import KEPT_LOG_DAYS, LogDays, LogDir, LogJson, Verbose, log_folder
 from monitor.errors import UsageError
 from monitor.options import Options
 
@@ -15,13 +16,24 @@ def worker(
     base: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Where the jobs' modules and files are on this machine.")
     ] = None,
-    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every request.")] = False,
+    log_json: LogJson = False,
+    log_dir: LogDir = None,
+    log_days: LogDays = KEPT_LOG_DAYS,
+    verbose: Verbose = False,
+    supervised: Annotated[bool, typer.Option("--supervised", hidden=True)] = False,
 ) -> None:
     """Be a node of the cluster: take checks from the queue in Redis until stopped."""
     from monitor.crawl.launch import run_worker
+    from monitor.service.child import die_with_parent
+    from monitor.service.log_lines import LogPlan, start_logs
     from monitor.service.runs import Duty
 
-    if not (schedule or Options.read().redis_url):
+    if supervised:
+        die_with_parent()
+    options = Options.read()
+    if not (schedule or options.redis_url):
         raise UsageError("set PAGEWARDEN_REDIS_URL to the cluster's Redis; on one machine, use `pagewarden serve`")
+    start_logs(LogPlan("worker", log_folder(log_dir, options), log_days, log_json, verbose))
     duty = Duty(group or (), schedule, base and base.resolve())
-    raise typer.Exit(run_worker(duty, {"LOG_LEVEL": "DEBUG" if verbose else "INFO"}).exit_status)
+    settings = {"LOG_LEVEL": "DEBUG" if verbose else "INFO", "LOG_INSTALL_ROOT_HANDLER": False}
+    raise typer.Exit(run_worker(duty, settings).exit_status)

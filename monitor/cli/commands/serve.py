@@ -1,0 +1,55 @@
+"""`pagewarden serve`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.logs import KEPT_LOG_DAYS, LogDays, LogDir, LogJson, Verbose, log_folder
+from monitor.errors import UsageError
+from monitor.options import Options
+
+Config = Annotated[
+    Path | None,
+    typer.Option("--config", "-c", envvar="PAGEWARDEN_CONFIG", metavar="FILE", help="A job file, or a folder of them."),
+]
+Host = Annotated[str, typer.Option(envvar="PAGEWARDEN_HOST", help="The address to listen on.")]
+Port = Annotated[int, typer.Option(envvar="PAGEWARDEN_HTTP_PORT", min=0, max=65535, help="0 takes a free one.")]
+Groups = Annotated[list[str] | None, typer.Option(help="Also run this group from the store; may be repeated.")]
+Adopt = Annotated[bool, typer.Option("--adopt", help="At the start, take groups over from the files that had them.")]
+StallSeconds = Annotated[
+    float, typer.Option(envvar="PAGEWARDEN_STALL_SECONDS", min=3, help="Time without progress before /health fails.")
+]
+
+
+def serve(
+    config: Config = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8080,
+    group: Groups = None,
+    adopt: Adopt = False,
+    stall_seconds: StallSeconds = 60,
+    log_json: LogJson = False,
+    log_dir: LogDir = None,
+    log_days: LogDays = KEPT_LOG_DAYS,
+    verbose: Verbose = False,
+) -> None:
+    """Check each job when it is due, deliver, and answer HTTP, until stopped."""
+    from monitor.crawl.launch import patiently
+    from monitor.service.app import create_app
+    from monitor.service.context import Context
+    from monitor.service.log_lines import LogPlan, start_logs
+    from monitor.service.serving import listen, serve_until_stopped
+    from monitor.service.supervisor import Plan, Supervisor
+    from monitor.store import open_store
+
+    options = Options.read()
+    if config and not config.expanduser().exists():
+        raise UsageError(f"--config: there is no file or folder {config}")
+    plan = Plan(config, group or (), adopt, stall_seconds, verbose)
+    with listen(host, port) as listener:
+        start_logs(LogPlan("serve", log_folder(log_dir, options), log_days, log_json, verbose))
+        # Never closed: closing would wait for a store that hangs, and every write is durable already.
+        store = patiently(lambda: open_store(options.store))
+        context = Context(store, options, Supervisor(store, options, plan), host, listener.getsockname()[1])
+        serve_until_stopped(create_app(context), context, listener)

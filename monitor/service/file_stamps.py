@@ -1,0 +1,61 @@
+"""Telling that a job file, or a file that it names, has been written.
+
+By polling, because change notices miss network folders, bind mounts and the swapped links of a Kubernetes ConfigMap.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from monitor.config.loader import job_files
+from monitor.config.mistakes import UnreadableError
+from monitor.config.reading import parse_file
+from monitor.secrets import expand
+
+Stamp = tuple[int, ...] | None  # None for a file that isn't there
+
+
+class FileStamps:
+    def __init__(self, config: Path) -> None:
+        self._config = config
+        self._named: dict[Path, tuple[Stamp, set[Path]]] = {}
+
+    def take(self) -> dict[Path, Stamp]:
+        try:
+            stamps = {path: _stamp(path) for path in job_files(self._config)}
+        except OSError:
+            return {self._config: None}
+        self._named = {path: (stamp, self._named_in(path, stamp)) for path, stamp in stamps.items()}
+        return stamps | {path: _stamp(path) for _, named in self._named.values() for path in named}
+
+    def _named_in(self, path: Path, stamp: Stamp) -> set[Path]:
+        """Read from the values as written, so that mending a table also revives the job that it broke."""
+        if path in self._named and self._named[path][0] == stamp:
+            return self._named[path][1]
+        with suppress(OSError, UnreadableError, RuntimeError):
+            written = parse_file(path.read_bytes(), is_json=path.suffix.lower() == ".json").value
+            names = (expand(name, lambda *_: None) for name in _file_names(written))
+            return {path.parent / Path(name).expanduser() for name in names}
+        return set()
+
+
+def _file_names(value: object, key: object = None) -> Iterator[str]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _file_names(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _file_names(inner)
+    elif isinstance(value, str) and key in ("for_each", "cookies_file"):
+        yield value
+    elif isinstance(value, str) and key in ("module", "prepare", "custom"):
+        # The short forms may end in the function's name.
+        for module in (value, value.partition(":")[0], value.rpartition(".")[0]):
+            yield module if module.endswith(".py") else f"{module.replace('.', '/')}.py"
+
+
+def _stamp(path: Path) -> Stamp:
+    with suppress(OSError, ValueError):
+        found = path.stat()
+        return (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
+    return None

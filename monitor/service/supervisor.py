@@ -1,0 +1,64 @@
+"""Everything that `serve` does besides answering HTTP."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from monitor.options import Options
+from monitor.service.chores import Chore
+from monitor.service.crawlers import Crawler
+from monitor.service.keeper import GRACE_SECONDS, WorkerKeeper
+from monitor.service.reloading import Reloader
+from monitor.service.vitals import VitalsReader
+from monitor.store import Store, open_store
+from monitor.store.cache import Cached
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the service is asked to do."""
+
+    config: Path | None = None
+    extra_groups: Sequence[str] = ()  # run whatever the files say: the console's, or any other in the store
+    adopt: bool = False
+    stall_seconds: float = 60
+    verbose: bool = False
+
+
+class Supervisor:
+    def __init__(self, store: Store, options: Options, plan: Plan) -> None:
+        self.plan, self.options = plan, options
+        self._store = store
+        # A connection of its own: SQLite's is held by whoever waits to write, perhaps for a frozen worker.
+        self.vitals = VitalsReader(open_store(options.store), plan.stall_seconds)
+        self.files = Reloader(store, plan.config, adopt=plan.adopt) if plan.config else None
+        self.crawler: Crawler = WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, verbose=plan.verbose)
+        self.reading = Chore("Reading the store", lambda: self.vitals.read(self.crawler.state.groups), 1)
+        self.writing = Chore("Writing to the store", self._probe, min(5, plan.stall_seconds / 4))
+        self.tending = Chore("Starting checks", self.crawler.tend, 0.2, self.crawler.stop)
+        self.chores = [self.reading, self.writing, self.tending]
+        if self.files:
+            self.chores.append(Chore("Loading the job files", self.files.poll, 0.5))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """The job files are in the store before this is entered, and the worker has ended when it is left."""
+        if self.files:
+            self.files.poll()
+        for chore in self.chores:
+            chore.start()
+        try:
+            yield
+        finally:
+            for chore in self.chores:
+                chore.stop()
+            self.tending.join(GRACE_SECONDS + 5)
+
+    def _wanted(self) -> frozenset[str]:
+        return frozenset(self.plan.extra_groups).union(self.files.groups if self.files else ())
+
+    def _probe(self) -> None:
+        """A full disk can still be read."""
+        self._store.cache.put_many([("serve:probe", Cached(b"", time.time()))])
