@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from monitor.config.egg import outside_egg
 from monitor.config.job_file import JobFile, JobFileBuilder
 from monitor.config.mistakes import Mistake, UnreadableError
 from monitor.config.reading import parse_file
 from monitor.config.watch import Watch
+from monitor.errors import UsageError
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -28,7 +30,10 @@ def load_jobs(path: str | Path, *, with_channels: bool = True) -> Loaded:
     """Never raises for what is in the files. `with_channels=False` is for callers that will send nothing."""
     path = Path(path).expanduser()
     try:
+        path = outside_egg(path)
         paths = job_files(path)
+    except UsageError as error:
+        return Loaded([_unusable(path, str(error))])
     except OSError as error:
         return Loaded([_unusable(path, f"the folder cannot be read: {error.strerror}")])
     if not paths:

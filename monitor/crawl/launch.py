@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TypeVar
 
-from scrapy.crawler import AsyncCrawlerProcess, CrawlerProcessBase
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
 
 from monitor.checks.file_run import FileRun, Order
@@ -16,7 +16,9 @@ from monitor.config.mistakes import Mistake
 from monitor.errors import AwayError, StoreError, UsageError
 from monitor.options import Options
 from monitor.secrets import RedactingFilter
+from monitor.service.run_records import record_run
 from monitor.service.runs import Duty, RoundRun, WorkerRun
+from monitor.store import opened
 from monitor.wording import unknown
 
 logger = logging.getLogger(__name__)
@@ -40,21 +42,42 @@ def run_worker(duty: Duty, overrides: Mapping[str, object]) -> Report:
 
 def crawl_to_end(process: CrawlerProcessBase, task: Order | Duty | Mapping[str, str]) -> Report:
     """`task` may also be the `-a` arguments."""
-    crawler = process.create_crawler("watch")
+    crawler, started = process.create_crawler("watch"), time.time()
     _tidy_logging(process.settings)
+    report, groups = _crawl(process, crawler, task)
+    if isinstance(task, Mapping) and (job := task.get("_job")):
+        _tell_of_scrapyd_job(job, report, groups, started, crawler.settings)
+    return report
+
+
+def _crawl(
+    process: CrawlerProcessBase, crawler: Crawler, task: Order | Duty | Mapping[str, str]
+) -> tuple[Report, list[str]]:
+    """With the groups of the job files that it ran."""
     try:
         run = begin_run(task if isinstance(task, Order | Duty) else order_from(task), crawler.settings)
     except UsageError as error:
         logger.error("%s", error)
-        return Report(mistakes=[Mistake("", None, "", str(error))])
+        return Report(mistakes=[Mistake("", None, "", str(error))]), []
     except StoreError as error:
         logger.error("%s", error)
-        return Report(breakdowns=[str(error)])
+        return Report(breakdowns=[str(error)]), []
     process.crawl(crawler, run=run)
     process.start()
     if not run.closed:
         run.break_down("the crawl stopped before its end")
-    return run.report
+    return run.report, sorted(run.bases) if isinstance(run, FileRun) else []
+
+
+def _tell_of_scrapyd_job(job: str, report: Report, groups: list[str], started: float, settings: Settings) -> None:
+    """scrapyd keeps no exit status."""
+    if report.exit_status:
+        logger.error("This run failed with exit status %d: %s", report.exit_status, report.summary())
+    try:
+        with opened(Options.read(settings).store) as store:
+            record_run(store, job, report, groups, started)
+    except (StoreError, UsageError) as error:
+        logger.error("How the run went cannot be recorded: %s", error)
 
 
 def begin_run(task: Order | Duty, settings: Settings) -> Run:

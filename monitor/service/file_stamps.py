@@ -48,10 +48,9 @@ def _file_names(value: object, key: object = None) -> Iterator[str]:
             yield from _file_names(inner)
     elif isinstance(value, str) and key in ("for_each", "cookies_file"):
         yield value
-    elif isinstance(value, str) and key in ("module", "prepare", "custom"):
-        # The short forms may end in the function's name.
-        for module in (value, value.partition(":")[0], value.rpartition(".")[0]):
-            yield module if module.endswith(".py") else f"{module.replace('.', '/')}.py"
+    elif isinstance(value, str) and key in ("module", "prepare"):
+        module = value.partition(":")[0]
+        yield module if module.endswith(".py") else f"{module.replace('.', '/')}.py"
 
 
 def _stamp(path: Path) -> Stamp:

@@ -21,7 +21,8 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError) as error:
-        reason = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        number = getattr(error, "errno", None) or 0  # negative for a name that doesn't resolve
+        reason = os.strerror(number) if number > 0 else error
         raise PagewardenError(f"cannot listen on {host} port {port}: {reason}") from None
 
 

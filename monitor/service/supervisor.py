@@ -9,8 +9,11 @@ from pathlib import Path
 from monitor.options import Options
 from monitor.service.chores import Chore
 from monitor.service.crawlers import Crawler
+from monitor.service.dispatcher import Dispatcher
 from monitor.service.keeper import GRACE_SECONDS, WorkerKeeper
 from monitor.service.reloading import Reloader
+from monitor.service.retention import SWEEP_SECONDS, sweep
+from monitor.service.scrapyd_api import Scrapyd
 from monitor.service.vitals import VitalsReader
 from monitor.store import Store, open_store
 from monitor.store.cache import Cached
@@ -25,6 +28,7 @@ class Plan:
     adopt: bool = False
     stall_seconds: float = 60
     verbose: bool = False
+    scrapyd: Sequence[Scrapyd] = ()  # nodes that run `config` in place of a worker
 
 
 class Supervisor:
@@ -33,12 +37,13 @@ class Supervisor:
         self._store = store
         # A connection of its own: SQLite's is held by whoever waits to write, perhaps for a frozen worker.
         self.vitals = VitalsReader(open_store(options.store), plan.stall_seconds)
-        self.files = Reloader(store, plan.config, adopt=plan.adopt) if plan.config else None
-        self.crawler: Crawler = WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, verbose=plan.verbose)
+        self.files = Reloader(store, plan.config, adopt=plan.adopt) if plan.config and not plan.scrapyd else None
+        self.crawler = self._choose_crawler()
         self.reading = Chore("Reading the store", lambda: self.vitals.read(self.crawler.state.groups), 1)
         self.writing = Chore("Writing to the store", self._probe, min(5, plan.stall_seconds / 4))
         self.tending = Chore("Starting checks", self.crawler.tend, 0.2, self.crawler.stop)
-        self.chores = [self.reading, self.writing, self.tending]
+        retention = Chore("Retention", lambda: sweep(store, time.time()), SWEEP_SECONDS)
+        self.chores = [self.reading, self.writing, self.tending, retention]
         if self.files:
             self.chores.append(Chore("Loading the job files", self.files.poll, 0.5))
 
@@ -55,6 +60,12 @@ class Supervisor:
             for chore in self.chores:
                 chore.stop()
             self.tending.join(GRACE_SECONDS + 5)
+
+    def _choose_crawler(self) -> Crawler:
+        plan = self.plan
+        if plan.scrapyd and plan.config:
+            return Dispatcher(self._store, self.vitals, self.options, plan.scrapyd, plan.config, plan.stall_seconds)
+        return WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, verbose=plan.verbose)
 
     def _wanted(self) -> frozenset[str]:
         return frozenset(self.plan.extra_groups).union(self.files.groups if self.files else ())

@@ -20,6 +20,11 @@ Adopt = Annotated[bool, typer.Option("--adopt", help="At the start, take groups 
 StallSeconds = Annotated[
     float, typer.Option(envvar="PAGEWARDEN_STALL_SECONDS", min=3, help="Time without progress before /health fails.")
 ]
+Nodes = Annotated[
+    list[str] | None,
+    typer.Option(envvar="PAGEWARDEN_SCRAPYD", metavar="URL", help="Start the runs on this scrapyd; may be repeated."),
+]
+Project = Annotated[str, typer.Option(envvar="PAGEWARDEN_SCRAPYD_PROJECT", help="The project's name in scrapyd.")]
 
 
 def serve(
@@ -28,6 +33,8 @@ def serve(
     port: Port = 8080,
     group: Groups = None,
     adopt: Adopt = False,
+    scrapyd: Nodes = None,
+    scrapyd_project: Project = "pagewarden",
     stall_seconds: StallSeconds = 60,
     log_json: LogJson = False,
     log_dir: LogDir = None,
@@ -39,14 +46,18 @@ def serve(
     from monitor.service.app import create_app
     from monitor.service.context import Context
     from monitor.service.log_lines import LogPlan, start_logs
+    from monitor.service.scrapyd_api import Scrapyd
     from monitor.service.serving import listen, serve_until_stopped
     from monitor.service.supervisor import Plan, Supervisor
     from monitor.store import open_store
 
     options = Options.read()
-    if config and not config.expanduser().exists():
+    if scrapyd and (not config or group or adopt):
+        raise UsageError("--scrapyd needs --config, such as jobs/finance.yaml in the egg, and no --group or --adopt")
+    if config and not scrapyd and not config.expanduser().exists():
         raise UsageError(f"--config: there is no file or folder {config}")
-    plan = Plan(config, group or (), adopt, stall_seconds, verbose)
+    nodes = [Scrapyd(url, scrapyd_project) for url in scrapyd or ()]
+    plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes)
     with listen(host, port) as listener:
         start_logs(LogPlan("serve", log_folder(log_dir, options), log_days, log_json, verbose))
         # Never closed: closing would wait for a store that hangs, and every write is durable already.
