@@ -58,16 +58,16 @@ class Dispatcher:
         self._mistakes: list[str] = []
         self._edition: object = None
         self._failures = 0
-        self._polled_at = self._started_at = self._ended_at = self._start_at = 0.0
+        self._polled_at = self._started_at = self._ended_at = self._earliest_start = self._paused_until = 0.0
 
     def tend(self) -> None:
         if time.monotonic() - self._polled_at < _POLL_SECONDS:
             return
         self._polled_at = time.monotonic()
         self._flights = [flight for flight in self._flights if not self._has_landed(flight)]
-        if not self._flights and time.monotonic() >= self._start_at:
+        if not self._flights and time.monotonic() >= self._earliest_start:
             edition = self._current_edition()
-            if edition != self._edition or self._is_run_wanted():
+            if edition != self._edition or self._is_run_wanted():  # a deploy may be the cure, so it ends a pause
                 self._edition = edition
                 self._start()
         worked_at = self.state.worked_at if self._failures else time.monotonic()
@@ -86,13 +86,15 @@ class Dispatcher:
         return None
 
     def _is_run_wanted(self) -> bool:
+        if time.monotonic() < self._paused_until:
+            return False
         vitals = self._vitals.latest
         has_work = vitals.read_at > self._ended_at + _POLL_SECONDS and bool(vitals.due or vitals.unattended)
         return has_work or self._failures > 0 or time.monotonic() - self._started_at > _LONGEST_REST_SECONDS
 
     def _start(self) -> None:
         self._started_at = time.monotonic()
-        self._start_at = self._started_at + self._options.min_interval
+        self._earliest_start = self._started_at + self._options.min_interval
         for _ in range(len(self._nodes)):
             self._nodes.append(node := self._nodes.pop(0))
             if self._schedule_on(node) and not self._options.redis_url:
@@ -146,10 +148,10 @@ class Dispatcher:
         self._mistakes, self._failures = record.problems, 0
         self.state = replace(self.state, trouble="")
         if not (record.outcomes or record.delivered) and self._vitals.latest.due and record.problems:
-            self._start_at = max(self._start_at, self._ended_at + self._stall_seconds)  # only broken jobs are due
+            self._paused_until = self._ended_at + self._stall_seconds  # only broken jobs are due
 
     def _fail(self, trouble: str) -> None:
         self._failures += 1
-        self._start_at = time.monotonic() + pause_after(self._failures)
+        self._paused_until = time.monotonic() + pause_after(self._failures)
         self.state = replace(self.state, trouble=trouble, tally=self.state.tally + Tally(failures=1))
         logger.error("%s", trouble)

@@ -48,7 +48,8 @@ def test_a_named_file_counts_even_if_it_was_missing(folder, key, name, text):
 
 
 @pytest.mark.parametrize(
-    "edit", ["", "jobs: [", JOB % ", schedule: often", JOB.replace("name", "nmae") % "", JOB % "" + "\nroutes: [{to: x}]"]
+    "edit",
+    ["", "jobs: [", JOB % ", schedule: often", JOB.replace("name", "nmae") % "", JOB % "" + "\nroutes: [{to: x}]"],
 )
 def test_a_broken_edit_keeps_the_last_good_version_across_a_restart(folder, edit):
     routed = "\nchannels: {desk: {type: file, path: out.jsonl}}\nroutes: [{to: desk}]"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.pdfs import make_pdf
 from tests.support.servers import RedisServer
-from tests.support.service import ScrapydServer
+from tests.support.service import ScrapydServer, ask
 from tests.support.site import Page, json_page
 from tests.support.waiting import free_port, wait_until
 
@@ -64,7 +64,7 @@ def test_serve_starts_due_runs_and_shows_those_that_fail(warden, site, scrapyd, 
     site["/"] = "<p>Fee 10</p>"
     scrapyd.deploy()
     down = f"http://me:hidden-word@127.0.0.1:{free_port()}"
-    service = serve("--config", "jobs/local.yaml", "--scrapyd", down, "--scrapyd", scrapyd.url, "--stall-seconds", "5")
+    service = serve("--config", "jobs/local.yaml", "--scrapyd", down, "--scrapyd", scrapyd.url, "--stall-seconds", "4")
     wait_until(lambda: "the egg has no jobs/local.yaml" in service.health()["checks"]["scheduling"])
 
     write_jobs(scrapyd, {"url": site.url(), "schedule": "1s"})
@@ -79,3 +79,10 @@ def test_serve_starts_due_runs_and_shows_those_that_fail(warden, site, scrapyd, 
     assert "hidden-word" not in service.warnings() + service.log()
     with warden.store() as store:
         assert store.jobs.group("local").origins == (str(scrapyd.unpacked / "local.yaml"),)
+
+    hanging = []
+    site["/"] = lambda hit: hanging.append(hit) or site.hang(hit)
+    wait_until(lambda: hanging)
+    for run in json.loads(ask(scrapyd.port, "/listjobs.json")[1])["running"]:
+        ask(scrapyd.port, "/cancel.json", {"project": "pagewarden", "job": run["id"], "signal": "KILL"})
+    wait_until(lambda: "a run left no record" in service.log())

@@ -1,5 +1,6 @@
 """`pagewarden serve`"""
 
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,9 @@ import typer
 from monitor.cli.logs import KEPT_LOG_DAYS, LogDays, LogDir, LogJson, Verbose, log_folder
 from monitor.errors import UsageError
 from monitor.options import Options
+from monitor.wording import unknown
+
+logger = logging.getLogger(__name__)
 
 Config = Annotated[
     Path | None,
@@ -62,5 +66,8 @@ def serve(
         start_logs(LogPlan("serve", log_folder(log_dir, options), log_days, log_json, verbose))
         # Never closed: closing would wait for a store that hangs, and every write is durable already.
         store = patiently(lambda: open_store(options.store))
+        known = [each.name for each in store.jobs.groups()]
+        for stranger in sorted(set(group or ()) - set(known)):
+            logger.warning("--group has no jobs yet: %s", unknown("group", stranger, known))
         context = Context(store, options, Supervisor(store, options, plan), host, listener.getsockname()[1])
         serve_until_stopped(create_app(context), context, listener)
