@@ -50,6 +50,7 @@ _REASONS = {
     "proxy": "choose a proxy",
     "prepare": "name a Python module",
     "cookies_file": "read a local file",
+    "capture": "capture a value, which is then hidden in the text of every job",
     "dedupe": "choose how pages are remembered",
     "bloom_capacity": "choose how pages are remembered",
 }
@@ -95,7 +96,7 @@ def _fetcher_refusals(fetcher: dict[str, Any]) -> Refusals:
             limits = f"under {_SHORTEST_DELAY} s or over {_LONGEST_DELAY} s"
             yield ("fetcher", "delay"), f"only a job file may set a delay {limits}"
     for place, step in _each(fetcher, "before"):
-        yield from key_refusals(step, {*_REQUEST, "url", "capture"}, ("fetcher", *place), _REASONS)
+        yield from key_refusals(step, {*_REQUEST, "url"}, ("fetcher", *place), _REASONS)
 
 
 def _each(mapping: dict[str, Any], key: str) -> Iterator[tuple[Location, Any]]:

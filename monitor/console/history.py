@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from monitor.config.plugins import Strategies
 from monitor.console.errors import NotFoundError
 from monitor.console.jobs import find_job
+from monitor.console.moments import Moment
 from monitor.console.summaries import target_keys
 from monitor.detect.comparison import difference
 from monitor.detect.delta import Delta, Hunk
@@ -20,7 +21,6 @@ from monitor.detect.verdict import Reason
 from monitor.detect.words import word_diff
 from monitor.extract.content import Content
 from monitor.masking import masked_urls
-from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.jobs import StoredJob
 from monitor.store.state import CheckRecord, Target, target_key

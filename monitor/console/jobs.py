@@ -10,12 +10,12 @@ from monitor.config.watch import job_id
 from monitor.console.definitions import normalized, stored_job, to_yaml
 from monitor.console.errors import ConflictError, InvalidError, NotFoundError, Problem
 from monitor.console.hiding import Definition, restored_job, shown_job
+from monitor.console.moments import Moment
 from monitor.console.overview import all_jobs, today_in, zone_of
 from monitor.console.paging import Page, page_of
 from monitor.console.summaries import JobSummary, State, state_of, summarize, target_keys
 from monitor.detect.verdict import Reason
 from monitor.masking import masked_urls
-from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.jobs import CONSOLE, Group, StoredJob
 from monitor.store.state import Target

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from monitor.checks.redelivery import CurrentChannels, requeued
 from monitor.console.errors import NotFoundError
+from monitor.console.moments import Moment
 from monitor.console.paging import Page, page_of
 from monitor.masking import masked_urls
-from monitor.console.moments import Moment
 from monitor.store import Store
 from monitor.store.accounts import User
 from monitor.store.jobs import job_key

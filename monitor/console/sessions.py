@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from monitor.console import accounts
 from monitor.console.errors import ForbiddenError, InvalidError, NotFoundError, NotSignedInError, Problem
-from monitor.console.throttling import throttled
 from monitor.console.moments import Moment
+from monitor.console.throttling import throttled
 from monitor.store import Store
 from monitor.store.accounts import Credential, CredentialKind, Scope, User
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
+from monitor.console.moments import Moment
 from monitor.detect.verdict import Reason
 from monitor.masking import masked_urls
-from monitor.console.moments import Moment
 from monitor.store.jobs import CONSOLE, StoredJob
 from monitor.store.state import DayCounts, Target, target_key
 

@@ -5,7 +5,7 @@ from html import escape
 
 from monitor.events import Event, Language
 from monitor.notify.phrases import say
-from monitor.notify.rows import Row, headline, rows, web_link
+from monitor.notify.rows import Row, console_link, headline, rows, web_link
 from monitor.wording import shorten
 
 _ROOM = 60_000  # characters, shared among the events; mail readers clip what is much longer
@@ -36,7 +36,7 @@ def _section(event: Event, language: Language, room: int) -> Iterator[str]:
             break
         room -= len(html)
         yield html
-    if link := web_link(event.url):
+    for link in filter(None, (web_link(event.url), console_link(event))):
         yield f"<p>{_anchor(link, escape(link))}</p>"
 
 

@@ -8,7 +8,7 @@ from monitor.events import Event, Language
 from monitor.extract.plain_text import printable
 from monitor.notify import templates
 from monitor.notify.phrases import say
-from monitor.notify.rows import Row, gist, headline, rows, subject, web_link
+from monitor.notify.rows import Row, console_link, gist, headline, rows, subject, web_link
 from monitor.wording import shorten
 
 _LONGEST_ROW = 600  # once a message must be cut, so that one paragraph does not push out the rest
@@ -36,8 +36,10 @@ class Writer:
         if text := self._templated(event):
             return self._cut("", text, "")
         title, link, found = headline(event, self.language), web_link(event.url), rows(event, self.language)
-        if self.fits(whole := Message(title, _lines(*map(_row_text, found), link))):
-            return whole
+        for links in dict.fromkeys((_lines(link, console_link(event)), link)):
+            if self.fits(whole := Message(title, _lines(*map(_row_text, found), links))):
+                return whole
+        link = console_link(event) or link  # where the rest can be read
         # In an SMS, or with a very long URL, neither the title nor the link may take the place of the news.
         title = shorten(title, max(self._most(len(title), lambda length: Message("", title[:length] * 3)), 1))
         link = link if self.fits(Message(title, link * 2)) else ""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from monitor.detect.presentation import describe_row, passages
 from monitor.detect.words import Piece
@@ -68,6 +69,12 @@ def rows(event: Event, language: Language) -> list[Row]:
     if event.truncated:
         found.append(Row(say(language, "shortened")))
     return found + [Row(say(language, "warning", text=one_line(text)), "warning") for text in event.warnings or ()]
+
+
+def console_link(event: Event) -> str:
+    """Not on loopback: messages are read on other machines."""
+    url = event.diff_url or ""
+    return "" if urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1") else url
 
 
 def web_link(value: object) -> str:

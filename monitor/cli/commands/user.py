@@ -53,7 +53,9 @@ def _change(store: Store, action: Action, name: str, role: Role | None) -> str:
     from monitor.console import accounts, sessions
 
     if action is Action.ADD:
-        added = accounts.add_user(store, name, _password(), role or ("admin" if sessions.needs_setup(store) else "viewer"))
+        added = accounts.add_user(
+            store, name, _password(), role or ("admin" if sessions.needs_setup(store) else "viewer")
+        )
         return f"Added {added.name} as {added.role}."
     name = accounts.get_user(store, name).name
     if action is Action.RESET:

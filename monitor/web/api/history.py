@@ -15,7 +15,9 @@ def list_targets(key: str, _: Viewer, paging: Paging, context: Ctx) -> Page[jobs
 
 
 @router.get("/jobs/{key}/checks")
-def list_checks(key: str, _: Viewer, paging: Paging, context: Ctx, target: str | None = None) -> Page[history.PastCheck]:
+def list_checks(
+    key: str, _: Viewer, paging: Paging, context: Ctx, target: str | None = None
+) -> Page[history.PastCheck]:
     """Newest first, each with what it held back and why."""
     return paging.of(history.recent_checks(context.store, key, target))
 

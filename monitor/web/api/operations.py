@@ -53,7 +53,9 @@ def list_sources(
     _: Viewer, paging: Paging, context: Ctx, q: Words = "", tag: Words = "", state: State | None = None
 ) -> Page[sources.Source]:
     """Each job's volume over 30 days. The failing ones come first, then the silent, then the busiest."""
-    return sources.list_sources(context.store, q=q, tag=tag, state=state or "", cursor=paging.cursor, limit=paging.limit)
+    return sources.list_sources(
+        context.store, q=q, tag=tag, state=state or "", cursor=paging.cursor, limit=paging.limit
+    )
 
 
 @router.get("/tags")
