@@ -11,6 +11,7 @@ from monitor.model import Location
 
 _VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}", re.ASCII)
 _CREDENTIAL_NAME = re.compile(r"token|key|secret|pass|pwd|auth|cookie|session|sign|hook|credential", re.IGNORECASE)
+_RANDOM_LOOKING = re.compile(r"(?=.*\d)[\w.+=-]{20,}", re.ASCII)
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/?#\s]*@")
 _SHORTEST_HIDDEN = 4
 _SHORTEST_HIDDEN_IN_PAGES = 8
@@ -30,9 +31,9 @@ def expand(value: Any, on_missing: Callable[[Location, str], None], place: Locat
 
 
 def hide_captured(value: str, name: str, replacing: str = "") -> None:
-    """A token that a login gave is as secret as one from the environment."""
+    """A token that a login gave is as secret as one from the environment. A captured date must stay in pages."""
     _expanded.pop(replacing, None)
-    _expanded[value] = name if _CREDENTIAL_NAME.search(name) else f"{name}_token"
+    _expanded[value] = f"{name}_token" if _RANDOM_LOOKING.fullmatch(value) and not _is_credential(value, name) else name
 
 
 def redact(text: str) -> str:

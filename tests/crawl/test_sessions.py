@@ -90,6 +90,14 @@ def test_tokens_from_a_header_and_a_cookie_stay_out_of_logs(warden, site):
     assert "from-a-header" not in warden.last.output
 
 
+def test_a_captured_value_that_is_no_token_stays_in_the_page(warden, site):
+    site["/latest"] = "<time>2026-03-02</time>"
+    before = {"url": site.url("/latest"), "capture": {"day": "time"}}
+    warden.write({"url": site.url("/?d={day}"), "fetcher": {"before": before}})
+    site["/?d=2026-03-02"] = "<p>Rates of 2026-03-02</p>"
+    assert warden.cli("test", "watch.json").stdout == "Rates of 2026-03-02\n"
+
+
 def test_each_job_keeps_its_own_jar_between_runs(each_warden, site):
     site["/"] = lambda hit: Page(OK, headers={"Set-Cookie": f"who={hit.path[2:]}"})
     jobs = [{"url": site.url(f"/?{name}")} for name in "ab"]

@@ -12,7 +12,9 @@ class Workers(list):
         self._warden = warden
 
     def add(self, *arguments):
-        self.append(Running(["pagewarden", "worker", *arguments], self._warden.env, self._warden.folder))
+        self.append(
+            Running(["pagewarden", "worker", "--log-days", "0", *arguments], self._warden.env, self._warden.folder)
+        )
         return self[-1]
 
     def wait_until_up(self):
