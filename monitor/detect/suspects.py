@@ -20,6 +20,8 @@ _PHRASES = {
         r"(?:verify|verifying|confirm|prove) (?:that )?you(?: are|['’]re) (?:a )?(?:human|not a (?:ro)?bot)"
         r"|are you a (?:robot|human)|i['’]m not a robot|(?:complete|solve|enter) the (?:captcha|security check)"
         r"|checking (?:your browser|if the site connection)|(?:enter|type) the characters|unusual traffic"
+        r"|detected (?:unusual|suspicious|automated) (?:activity|requests)"
+        r"|(?:know|show) (?:that )?you(?: are|['’]re) not a robot"
         r"|human verification|^(?:captcha|security check|just a moment)(?: required)?\W*$|enable javascript and cookies"
         r"|请输入(?:下方|图中|图片中)?的?验证码|请?完成(?:下方|以下)?(?:安全|人机)?验证|人机验证|^安全验证$|[拖滑]动.{0,4}滑块|滑动验证"
     ),
@@ -27,6 +29,8 @@ _PHRASES = {
         r"access (?:is |has been |to this page has been )?(?:denied|blocked)|you(?: have|['’]ve) been blocked"
         r"|request(?:ed url)? (?:was |has been )?(?:blocked|rejected|unsuccessful)|403 forbidden|too many requests"
         r"|rate limit (?:exceeded|reached)|(?:don['’]t|do not) have permission to access"
+        r"|(?:request|traffic) (?:originates|comes|came) from an? (?:\w+ )?(?:automated|bot)"
+        r"|automated (?:access|requests?) (?:is|are) not"
         r"|访问(?:被拒绝|被阻断|受限|异常)|拒绝访问|(?:访问|请求|操作)(?:过于|太)频繁|请求.{0,6}被.{0,8}(?:拦截|阻断)"
     ),
     "soft_error": (
@@ -34,6 +38,7 @@ _PHRASES = {
         r"|(?:service|site|server|page) (?:is )?(?:temporarily |currently )?unavailable|internal server error"
         r"|bad gateway|gateway time-?out|(?:page|404) not found|(?:down for|under(?:going)?) (?:scheduled )?maintenance"
         r"|error establishing a database|application error|(?:server|service) is (?:too )?busy"
+        r"|^(?:we(?:['’]ll| will)? |will )?be (?:right back|back (?:soon|shortly))\W*$"
         r"|稍[后候](?:再|重)(?:试|访问)|(?:系统|服务器?|网络)繁忙"
         r"|(?:系统|网站)(?:正在)?(?:维护|升级)中|页面(?:不存在|未找到)|服务器(?:内部)?错误"
     ),
@@ -63,6 +68,8 @@ _PLACEHOLDER = re.compile(
 _SAYS_SO = re.compile(
     r"\b(?:no|none|nothing|sold out|closed|ended|discontinued|cancell?ed)\b|暂无|没有|已|\d", re.IGNORECASE
 )
+_MESSAGE_KEY = re.compile(r' {2,4}"(?:err(?:or)?_?)?(?:msg|message|error|detail|reason|info|note)": "', re.IGNORECASE)
+_NO_PAYLOAD = re.compile(r'  "(?:data|results?)": null,?', re.IGNORECASE)
 
 _SMALL_PAGE = 1500
 _ONE_MESSAGE = 300
@@ -91,8 +98,9 @@ def suspicion(page: Content, source: str, before: Content | None, off: Collectio
         return None
     if page.kind in ("json", "xml") and _fields(earlier) <= _fields(lines):  # a health check that reports trouble
         return None
+    said = _messages(lines) if page.kind == "json" else lines
     for rule, description in _DESCRIPTIONS.items():
-        if rule not in off and (line := _marked_line(rule, lines)) and not _marked_line(rule, earlier):
+        if rule not in off and (line := _marked_line(rule, said)) and not _marked_line(rule, earlier):
             return Suspicion(rule, f"the reply looks like {description}: {shorten(line.text.strip(), 100)!r}")
     if (
         "login_wall" not in off
@@ -114,7 +122,12 @@ def _content_lines(lines: Sequence[Line]) -> list[Line]:
 
 
 def _fields(lines: list[Line]) -> set[str]:
-    return {line.text.partition(":")[0] for line in lines}
+    return {line.text.partition(":")[0] for line in lines if not _NO_PAYLOAD.fullmatch(line.text)}
+
+
+def _messages(lines: list[Line]) -> list[Line]:
+    """JSON with its message first. The keys are sorted, so their order says nothing of what leads the reply."""
+    return sorted(lines, key=lambda line: not _MESSAGE_KEY.match(line.text))
 
 
 def _size(lines: Sequence[Line]) -> int:

@@ -16,6 +16,9 @@ SUSPECTS = [
         f"<nav>{links('Home', 'Shop')}</nav><main><p>Something went wrong. Please try again later.</p></main>",
     ),
     ("soft_error", "<p>系统繁忙，请稍后再试</p>"),
+    ("captcha", "<h2>We've detected unusual activity from your network</h2><p>Let us know you're not a robot.</p>"),
+    ("firewall", "<h1>Your Request Originates from an Undeclared Automated Tool</h1><p>Declare your traffic.</p>"),
+    ("soft_error", "<h1>Will be right back...</h1><p>Thank you for your patience.</p>"),
     ("login_wall", "<p>请先登录</p>"),
     ("login_wall", LOGIN_FORM),
     ("empty", ""),
@@ -70,6 +73,16 @@ def test_a_captcha_is_named_whatever_the_job_selects():
 def test_an_api_that_asks_for_patience_is_suspect():
     assert outcomes('{"price": 1}', '{"error": "Too many requests"}', '{"price": 2}')[1:] == ["suspect", "changed"]
     assert outcomes('{"state": "fine"}', '{"state": "Service unavailable"}')[1] == "changed"
+
+
+@pytest.mark.parametrize("data", ["[1, 2, 3]", '{"price": 1}', "19"])
+def test_an_error_in_an_api_s_usual_envelope_is_suspect(data):
+    good, refusal = (
+        f'{{"code":0,"msg":"ok","data":{data}}}',
+        '{"code":429,"msg":"访问过于频繁，请稍后再试","data":null}',
+    )
+    assert outcomes(good, refusal, good)[1:] == ["suspect", "same"]
+    assert outcomes(good, '{"code":0,"msg":"ok","data":null}')[1] == "changed"
 
 
 def test_a_job_has_markers_of_its_own():
