@@ -5,7 +5,8 @@ import re
 _CURRENCY = r"USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD"
 PRICE = re.compile(rf"(?:[$€£¥￥₹₩₽]|\b(?:{_CURRENCY}))\s?\d|\d\s?(?:[$€£₽元円]|[万亿美港欧]元|(?:{_CURRENCY})\b)")
 DEADLINE = re.compile(
-    r"\b(?:deadline|due|expir\w+|effective|until|clos(?:es|ing)|apply by|no later)\b|截止|期限|生效|到期|报名|有效期",
+    r"\b(?:deadline|due|expir\w+|effective|until|clos(?:es|ing)|(?:applications|bids) close|apply by|no later)\b"
+    r"|截止|期限|生效|到期|报名|有效期",
     re.IGNORECASE,
 )
 _STATE = re.compile(

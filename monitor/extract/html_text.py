@@ -22,7 +22,7 @@ _VALUE_ATTRIBUTES = ("content", "value", "datetime", "src", "href", "alt", "titl
 _LONGEST_DATA_ROW = 1000
 _ROLES = {"li": "item", "tr": "item", "option": "item", "dd": "value"}
 _LEFT_OUT_OF_A_LINE = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
-_FIGURE = re.compile(r"\d[\d,.]* ?[^\W\d][\w ]{1,14}")
+_FIGURE = re.compile(r"\d[\d,.]* ?[^\W\d][\w ]{1,14}|(?:an?|one|a few) \w+ ago|just now", re.IGNORECASE)
 _OPEN_TO_REGIONS = ("", Region.MARGIN, Region.HEADER, Region.SIDEBAR)
 
 
@@ -51,6 +51,7 @@ class _Writer:
         self._shown: list[str] = []
         self._piece_regions: set[str] = set()
         self._all_links = True
+        self._link_just_closed = False
         self._open_regions = [""]
         self._open_roles = [""]
         self._open_headings = self._open_pre = self._open_links = 0
@@ -71,12 +72,14 @@ class _Writer:
     def _open(self, element: Element) -> bool:
         """Start `element`, and say whether its children are still to be written."""
         tag = element.tag
-        if tag in _BLOCKS:
+        if tag in _BLOCKS or self._is_header_clock(element):
             self._end_line()
             self._open_headings += tag in _HEADINGS
             self._open_pre += tag == "pre"
-            if tag in _ROLES:
-                self._open_roles.append(_role(element))
+            if tag in _ROLES or tag == "p":
+                self._open_roles.append(_role(element) or self._open_roles[-1])
+        elif self._link_just_closed:
+            self._set_apart(element)
         self._depth += 1
         self._open_links += tag == "a"
         if element in self._regions:
@@ -94,20 +97,32 @@ class _Writer:
         return True
 
     def _close(self, element: Element) -> None:
-        if (tag := element.tag) in _BLOCKS:
+        if (tag := element.tag) in _BLOCKS or self._is_header_clock(element):
             self._end_line()
             self._open_headings -= tag in _HEADINGS
             self._open_pre -= tag == "pre"
-            if tag in _ROLES:
+            if tag in _ROLES or tag == "p":
                 self._open_roles.pop()
         self._open_links -= tag == "a"
+        self._link_just_closed |= tag == "a"
         if element in self._regions:
             self._open_regions.pop()
         self._depth -= 1
         if self._depth < self._shallowest:
             self._shallowest = self._depth
 
+    def _is_header_clock(self, element: Element) -> bool:
+        """It gets a line of its own, so that its date can be read apart from the links beside it."""
+        return self._regions.get(element) == Region.CLOCK and Region.HEADER in self._open_regions
+
+    def _set_apart(self, element: Element) -> None:
+        """A link and the element after it are two things, which only a style sheet spaces."""
+        joint = self._pieces[-1][-1] + (element.text or " ")[0] if self._pieces else ""
+        if joint.isascii() and joint.isalnum():
+            self._add(" ")
+
     def _add(self, text: str, shown: str | None = None) -> None:
+        self._link_just_closed = False
         if text.isspace():
             if self._pieces:
                 self._pieces.append(text)
@@ -130,7 +145,8 @@ class _Writer:
             return
         text, shown = "".join(self._pieces), "".join(self._shown)
         shown = "" if shown == text or self._open_pre else one_line(shown)
-        role = "link" if self._all_links and any(map(str.isalnum, text)) else self._open_roles[-1]
+        role = self._open_roles[-1]
+        role = "link" if self._all_links and role != "title" and any(map(str.isalnum, text)) else role
         region = _common_region(self._piece_regions)
         for part in text.splitlines() if self._open_pre else (text,):
             if line := one_line(part):
@@ -167,7 +183,31 @@ def _run_together(left: str, right: str) -> bool:
 
 def _role(element: Element) -> str:
     parent = element.getparent()
-    return "step" if parent is not None and parent.tag == "ol" else _ROLES[str(element.tag)]
+    if element.tag == "p":
+        after = element.getnext()
+        return "title" if after is not None and after.tag in ("ul", "table") and _is_all_bold(element) else ""
+    if parent is not None and parent.tag == "ol":
+        return "step"
+    if element.tag == "tr":
+        return "title" if _heads_rows(element) else "item"
+    return "title" if element.tag == "li" and _is_all_bold(element) else _ROLES[str(element.tag)]
+
+
+def _is_all_bold(element: Element) -> bool:
+    if len(element) != 1 or element[0].tag not in ("b", "strong") or len(element[0]):
+        return False
+    return not f"{element.text or ''}{element[0].tail or ''}".strip()
+
+
+def _heads_rows(row: Element) -> bool:
+    """A row of headers, a short caption across the table, or the first of the rows that one cell spans."""
+    if len(row) == 0 or row.find(".//table") is not None:
+        return False
+    first = row[0]
+    if len(row) == 1 and first.tag == "td":
+        spans = "colspan" in first.attrib and first.find(".//a") is None
+        return _is_all_bold(first) or (spans and len("".join(first.itertext()).strip()) < 60)
+    return first.get("rowspan", "1") != "1" or all(cell.tag == "th" for cell in row)
 
 
 def _common_region(regions: set[str]) -> str:

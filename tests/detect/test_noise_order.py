@@ -102,3 +102,43 @@ def test_json_entries_may_move_but_their_values_may_not():
     assert outcomes('{"a": [{"x": 1}], "b": [{"x": 2}]}', '{"a": [{"x": 2}], "b": [{"x": 1}]}')[1] == "changed"
     grown = verdicts(start, quotes(("C", 3), ("B", 2), ("A", 1)))[1].delta
     assert ([line.strip() for line in grown.added], grown.removed) == (["{", '"code": "C",', '"price": 3', "},"], [])
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "<tr><th>{}</th></tr>",
+        "<tr><th>{}</th><th>代码</th></tr>",
+        "<tr><td colspan=2>{}</td></tr>",
+        "<tr><td><b>{}</b></td></tr>",
+    ],
+)
+def test_a_row_belongs_to_its_section_of_the_table(title):
+    def table(*names):
+        rows = [f"<tr><td>{name}</td><td>A股</td></tr>" for name in names]
+        return page(f"<table>{title.format('买入')}{rows[0]}{rows[1]}{title.format('卖出')}{rows[2]}{rows[3]}</table>")
+
+    first = table("甲", "乙", "丙", "丁")
+    assert outcomes(first, table("乙", "甲", "丁", "丙"))[1] == "noise"
+    for names in ("甲丙乙丁", "丁乙丙甲", "丙丁甲乙"):
+        assert outcomes(first, table(*names))[1] == "changed"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<ul><li><b>Buy</b></li>{}<li><b>Sell</b></li>{}</ul>",
+        "<p><b>Buy</b></p><ul>{}</ul><p><b>Sell</b></p><ul>{}</ul>",
+    ],
+)
+def test_an_item_belongs_to_its_bold_title(layout):
+    lists = "<li>Ash</li><li>Elm</li>", "<li>Oak</li><li>Yew</li>"
+    assert outcomes(page(layout.format(*lists)), page(layout.format(*lists[::-1])))[1] == "changed"
+
+
+@pytest.mark.parametrize(
+    "part", ["<table><tr><th>Name</th></tr><tr><td>{}</td></tr></table>", "<p>Names:</p><ul><li>{}</li></ul>"]
+)
+def test_a_shared_title_does_not_hide_the_heading_above_it(part):
+    layout = f"<h2>Buy</h2>{part}<h2>Sell</h2>{part}"
+    assert outcomes(page(layout.format("Ash", "Elm")), page(layout.format("Elm", "Ash")))[1] == "changed"

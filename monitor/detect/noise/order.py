@@ -107,16 +107,23 @@ class Layout:
         return bisect_left(self._shared, at) - bisect_left(self._shared, start)
 
     def _headings(self) -> Iterator[str]:
-        """The title that each line stands under: a heading, or a line that ends in a colon, within its own block."""
-        titles: list[tuple[str, Span]] = []
+        """The titles that each line stands under: headings, title rows and lines that end in a colon, in its block.
+
+        All of them count, since two tables under different headings may have the same title row.
+        """
+        titles: list[tuple[str, Span, bool]] = []
         shared = set(self._shared)
         for at, line in enumerate(self.lines):
-            is_title = line.heading or line.text.endswith((":", "："))
-            while titles and (titles[-1][1][1] <= at or (is_title and titles[-1][1] == self.blocks[at])):
+            is_title = line.heading or line.role == "title" or line.text.endswith((":", "："))
+            while titles:
+                _, block, is_heading = titles[-1]
+                is_replaced = is_title and block == self.blocks[at] and (line.heading or not is_heading)
+                if block[1] > at and not is_replaced:
+                    break
                 titles.pop()
-            yield titles[-1][0] if titles else ""
+            yield (above := titles[-1][0] if titles else "")
             if is_title and at in shared:
-                titles.append((self.keys[at], self.blocks[at]))
+                titles.append((str(hash((above, self.keys[at]))), self.blocks[at], line.heading))
 
 
 def displaced(old: Layout, new: Layout) -> set[str]:

@@ -1,7 +1,8 @@
 """Which parts of a page are furniture, and which are its content. In doubt, a part is content."""
 
+from monitor.extract.regions.calendars import day_of
 from monitor.extract.regions.elements import find_regions
 from monitor.extract.regions.kinds import Region, is_furniture
 from monitor.extract.regions.lines import settle_regions
 
-__all__ = ["Region", "find_regions", "is_furniture", "settle_regions"]
+__all__ = ["Region", "day_of", "find_regions", "is_furniture", "settle_regions"]

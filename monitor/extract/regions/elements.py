@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from monitor.extract.facts import PRICE, states_a_fact
 from monitor.extract.parsing import Element
+from monitor.extract.regions.calendars import calendar_in
 from monitor.extract.regions.kinds import Region
 from monitor.extract.regions.names import hints
 from monitor.extract.regions.survey import Survey
@@ -49,6 +50,8 @@ def find_regions(root: Element) -> dict[Element, str]:
             proposals += not named.isdisjoint(_PROPOSING)
             if region := _region_of(element, named, page):
                 regions[element] = region
+            if region == Region.HEADER and (calendar := calendar_in(element, page)) is not None:
+                regions[calendar] = Region.CLOCK
         if region in _OPEN_TO_REGIONS and proposals < _MAX_NESTED_PROPOSALS and element.tag != "svg":
             waiting += [(child, proposals) for child in element]
     return regions
