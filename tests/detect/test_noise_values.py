@@ -24,6 +24,18 @@ NOISE = [
     ("counter", "阅读(12) 评论：3", "阅读(15) 评论：4"),
     ("counter", "1,024 人次已浏览", "1,100 人次已浏览"),
     ("counter", "Ponds <i class='like-count'>7</i>", "Ponds <i class='like-count'>8</i>"),
+    ("age", "财经快讯 今天 09:30", "财经快讯 昨天 09:30"),
+    ("age", "Today at 09:30", "Yesterday at 09:30"),
+    ("age", "财经快讯 昨天 09:30", "财经快讯 03-01 09:30"),
+    ("age", "<a>Rates hold</a><span>59 minutes ago</span>", "<a>Rates hold</a><span>an hour ago</span>"),
+    ("age", "<b>Rates hold</b><span>59 minutes ago</span>", "<b>Rates hold</b><span>an hour ago</span>"),
+    ("clock", "As of 9:30 AM EST. Market open.", "As of 9:35 AM EST. Market open."),
+    ("clock", "截至3月1日 09:30，累计成交12笔", "截至3月1日 10:30，累计成交12笔"),
+    ("counter", "您是第1200位访问者", "您是第2000位访问者"),
+    ("counter", "You are visitor number 1,200", "You are visitor number 1,201"),
+    ("counter", "瀏覽人次：12", "瀏覽人次：13"),
+    ("counter", "Views: 1,999", "Views: 2,000"),
+    ("counter", "2,000 views", "2,004 views"),
     ("request_id", "Request ID: 4f9a01bc", "Request ID: 77e0d2aa"),
     ("copyright", "© 2019-2025 Garden", "© 2019-2026 Garden"),
     ("email", "Write to ann [at] example [dot] org", "Write to ann@example.org"),
@@ -61,6 +73,23 @@ CHANGES = [
     ("Updated: 14:00 kickoff", "Updated: 15:00 kickoff"),
     ("优惠截至 2026-03-01 17:00", "优惠截至 2026-03-02 17:00"),
     ("退票：开车30分钟前", "退票：开车20分钟前"),
+    ("New fees apply as of 2026-03-01 00:00.", "New fees apply as of 2026-04-01 00:00."),
+    ("New rates as of 2026-03-01 09:00", "New rates as of 2026-04-01 09:00"),
+    ("Trading is halted as of 09:30.", "Trading is halted as of 10:30."),
+    ("As of 2026-03-01 09:00, the fee is $5.", "As of 2026-04-01 09:00, the fee is $5."),
+    ("Data as of March 31, 2026", "Data as of June 30, 2026"),
+    ("Data as of 2026-03-31 23:59", "Data as of 2026-06-30 23:59"),
+    ("截至2026年3月1日 16:00，未缴款者视为放弃认购。", "截至2026年3月2日 16:00，未缴款者视为放弃认购。"),
+    ("优惠价99元（截至3月1日 17:00）", "优惠价99元（截至3月2日 17:00）"),
+    ("Tickets are checked at 14:00", "Tickets are checked at 15:00"),
+    ("每日更新时间：09:00", "每日更新时间：10:00"),
+    ("预约时间：3天前", "预约时间：5天前"),
+    ("发布会 今天 09:30", "发布会 昨天 10:30"),
+    ("发布会 今天 09:30", "发布会 03-09 09:30"),
+    ("Fee: $5 as of 2026-03-01 09:00", "Fee: $5 as of 2026-04-01 09:00"),
+    ("系统时间09:30起暂停服务", "系统时间10:30起暂停服务"),
+    ("Views: 500", "Views: 2,000"),
+    ("Price 2,007 · 5 views", "Price 2,000 · 6 views"),
     ("Sizes 1 0", "Sizes 10"),
     ("It is not able", "It is notable"),
 ]
@@ -98,7 +127,9 @@ def test_a_protected_address_is_decoded():
 
 
 def test_json_stamps_and_ids_are_noise_and_a_price_is_not():
-    replies = [{"timestamp": at, "requestId": f"r{at}", "price": price} for at, price in enumerate((19, 19, 18))]
+    replies = [
+        {"timestamp": 1770000000 + at, "requestId": f"r{at}", "price": price} for at, price in enumerate((19, 19, 18))
+    ]
     _, quiet, alert = verdicts(*map(json.dumps, replies))
     assert {held.rule for held in quiet.held_back} == {"clock", "request_id"}
     assert alert.delta.added == ['  "price": 18,']
@@ -106,6 +137,28 @@ def test_json_stamps_and_ids_are_noise_and_a_price_is_not():
         outcomes(*map(json.dumps, replies[:2]), processor={"type": "jsonpath", "selector": "$.timestamp"})[1]
         == "changed"
     )
+
+
+@pytest.mark.parametrize(
+    ("template", "old", "new", "outcome"),
+    [
+        ('{"now": @}', "15.1", "16.1", "changed"),
+        ('{"views": @}', '"bullish"', '"bearish"', "changed"),
+        ('{"nonce": @}', "7", "8", "changed"),
+        ('{"took": @}', '"the lead"', '"a break"', "changed"),
+        ('{"last_outage": @}', '"30 days ago"', '"2 minutes ago"', "changed"),
+        ('{"next_meeting": {"timestamp": @}}', "1770000000", "1770086400", "changed"),
+        ('{"data": [{"timestamp": @}]}', "1770000000", "1770086400", "changed"),
+        ('{"tickets": [{"request_id": @}]}', '"A-1"', '"A-2"', "changed"),
+        ('{"now": @}', "1770000000123", "1770000060456", "noise"),
+        ('{"list": [1], "meta": {"timestamp": @}}', '"2026-03-01T09:30:01Z"', '"2026-03-01T09:31:07Z"', "noise"),
+        ('{"posts": [{"views": @}]}', "12", "13", "noise"),
+        ('{"took": @}', "12", "13", "noise"),
+    ],
+)
+def test_a_json_value_is_judged_by_its_key_its_shape_and_its_place(template, old, new, outcome):
+    replies = (f'{{"name": "a", {template[1:].replace("@", value)}' for value in (old, new))
+    assert outcomes(*replies)[1] == outcome
 
 
 def test_a_job_ignores_its_own_patterns():

@@ -10,6 +10,8 @@ from monitor.detect.delta import Delta, Hunk, hunks_between
 from monitor.detect.noise import flicker
 from monitor.detect.noise.ledger import Ledger
 from monitor.detect.noise.order import Layout, displaced, is_value, json_records
+from monitor.detect.noise.passing import days_earlier, jumped_calendars, passes_a_round_number
+from monitor.detect.noise.readings import moved_readings
 from monitor.detect.noise.repeats import copies
 from monitor.detect.noise.rules import RULES
 from monitor.detect.noise.version import Version, squeezed
@@ -38,7 +40,13 @@ def sift(
         masker = Masker(new.kind, RULES, ignore)
         masker = masker if any(masker.masked(line.text).strip() for line in new.lines) else Masker(new.kind, RULES, ())
         versions = Version(old, off, masker), Version(new, off, masker)
-    return _Sieve(*versions, memory).run(off)
+    return _Sieve(*_with_telling_furniture(*versions), memory).run(off)
+
+
+def _with_telling_furniture(old: Version, new: Version) -> tuple[Version, Version]:
+    readings, calendars = moved_readings(old, new), jumped_calendars(old, new)
+    before, after = readings[0] | calendars[0], readings[1] | calendars[1]
+    return (replace(old, kept=before), replace(new, kept=after)) if before or after else (old, new)
 
 
 def _is_blanked_out(version: Version) -> bool:
@@ -69,6 +77,8 @@ class _Sieve:
             return [("order", self._drop_moved_records)]
         return [
             ("age", self._drop_ages_turned_dates),
+            ("age", self._drop_days_passed),
+            ("counter", self._drop_round_counts),
             ("whitespace", self._drop_respaced),
             ("", self._drop_reframed),
             ("order", self._drop_moves),
@@ -90,6 +100,29 @@ class _Sieve:
                     self.ledger.note("age", [waiting[key].pop()], [self.new.texts[at]])
                     self.new.keys[at] = key
         self.hunks = list(hunks_between(self.old.keys, self.new.keys))
+
+    def _drop_days_passed(self) -> None:
+        waiting = defaultdict(list)
+        for at in reversed(self._removed()):
+            waiting[self.old.keys[at]].append(at)
+        matched = False
+        for at in self._added():
+            forms = map(self.new.masker.masked, days_earlier(self.new.texts[at]))
+            if key := next((form for form in forms if waiting.get(form)), None):
+                self.ledger.note("age", [self.old.texts[waiting[key].pop()]], [self.new.texts[at]])
+                self.new.keys[at], matched = key, True
+        if matched:
+            self.hunks = list(hunks_between(self.old.keys, self.new.keys))
+
+    def _drop_round_counts(self) -> None:
+        removed, added = [], []
+        for hunk in self.hunks:
+            for went, came in zip(hunk.removed, hunk.added, strict=False):
+                old, new, masker = self.old.texts[went], self.new.texts[came], self.new.masker
+                if passes_a_round_number(new, old, masker) or passes_a_round_number(old, new, masker):
+                    removed.append(went)
+                    added.append(came)
+        self._drop("counter", removed, added)
 
     def _drop_respaced(self) -> None:
         removed: list[int] = []

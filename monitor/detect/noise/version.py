@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from monitor.detect.noise.envelope import nested
 from monitor.detect.noise.volatile import Masker
 from monitor.extract.content import Content, Line
 from monitor.extract.regions import Region, is_furniture
@@ -26,6 +27,7 @@ class Version:
     content: Content
     off: Collection[str]
     masker: Masker
+    kept: frozenset[int] = frozenset()  # furniture that is watched all the same, for what the other version shows
 
     @cached_property
     def places(self) -> list[int]:
@@ -35,7 +37,7 @@ class Version:
         if all(lines[at].heading for at in watched):
             unseen = {Region.HIDDEN, Region.CONSENT}.difference(self.off)
             watched = [at for at, line in enumerate(lines) if line.region not in unseen] or list(range(len(lines)))
-        return [at for at in watched if self._is_left(lines[at])]
+        return [at for at in sorted(self.kept.union(watched)) if self._is_left(lines[at])]
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -48,6 +50,8 @@ class Version:
     @cached_property
     def keys(self) -> list[str]:
         """What is compared: each watched line with its volatile values blanked."""
+        if self.content.kind == "json":
+            return list(map(self.masker.masked, self.texts, nested(self.texts)))
         return list(map(self.masker.masked, self.texts))
 
     def text_of(self, line: Line) -> str:

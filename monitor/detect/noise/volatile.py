@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from monitor.detect.noise.dates import AGE, DATE, MOMENT, TIME
+from monitor.detect.noise.stamps import is_about_a_plan, is_as_of, is_as_of_zh, is_stamp
 from monitor.extract import patterns
 from monitor.extract.facts import DEADLINE
 
@@ -25,6 +26,7 @@ class Rule:
     pattern: str
     fits: _Context = lambda before, after: True
     blank: str = BLANK
+    envelope_only: bool = False  # of JSON: not within a list or a named thing
 
     def mask(self, text: str) -> str:
         def replace(match: re.Match[str]) -> str:
@@ -44,10 +46,7 @@ _SENTENCE_LEADS_IN = re.compile(
     r"\b(?:is|was|were|are|has|had|have|than|least|most|of|to|for|with|and|or|get) $|[一-鿿]$"
 )
 _AMOUNT_LABEL = re.compile(r"(?:price|stock|qty|quantity|total|价格?|库存|数量|[:：]) ?$", re.IGNORECASE)
-_HAPPENING = re.compile(r"incident|outage|failure|backup|restock|事故|故障|出发|起飞|开始", re.IGNORECASE)
-_PLANNED = re.compile(
-    r"\b(?:will|shall|must|starts?|begins?|next|scheduled)\b|将|须|申请|提交|下次|开始", re.IGNORECASE
-)
+_HAPPENING = re.compile(r"incident|outage|failure|backup|restock|事故|故障|出发|起飞|开始|预约|提前", re.IGNORECASE)
 _ALLOWANCE = re.compile(
     r"up to|limit|max|min(?:imum)?\b|includ|\bper\b|/ ?(?:mo|day|y)|[$€£¥￥]|最多|上限|每[天日月]", re.IGNORECASE
 )
@@ -62,23 +61,8 @@ def _is_age(before: str, after: str) -> bool:
     return _stands_apart(before, after) and not (DEADLINE.search(before[-40:]) or _HAPPENING.search(before[-40:]))
 
 
-def _is_about_a_plan(before: str, after: str) -> bool:
-    around = f"{before[-40:]} {after[:60]}"
-    return bool(DEADLINE.search(around) or _PLANNED.search(around))
-
-
-def _is_stamp(before: str, after: str) -> bool:
-    return not (_is_about_a_plan(before, after) or re.match(r" (?!by )[a-z]", after))
-
-
-def _is_stamp_zh(before: str, after: str) -> bool:
-    """截至 means both "as of" and "until". It is a stamp only where it introduces figures."""
-    is_of_figures = before.endswith(("数据", "统计")) or (bool(after) and not before[-1:].isalpha())
-    return is_of_figures and _is_stamp(before, after)
-
-
 def _is_stamped_age(before: str, after: str) -> bool:
-    return not (_is_about_a_plan(before, after) or _SENTENCE_LEADS_IN.search(before[-12:].removesuffix("最后")))
+    return not (is_about_a_plan(before, after) or _SENTENCE_LEADS_IN.search(before[-12:].removesuffix("最后")))
 
 
 def _is_tally(before: str, after: str) -> bool:
@@ -92,10 +76,12 @@ _POSTED = (
 )
 _DAY_WORD = rf"(?:today|yesterday|(?:this|last) (?:week|month|year)|今天|昨天|前天)(?:,? ?(?:at )?{TIME})?"
 _STAMP = (
-    r"(?:\b(?:as of|as at|(?:last )?(?:updated?|refreshed|checked)|generated|rendered|retrieved|stand(?=:)"
+    r"(?:\b(?:(?:last )?(?:updated?|refreshed|checked)|generated|rendered|retrieved|stand(?=:)"
     r"|(?:current|server) time|time now)(?: (?:at|on|is))?"
     r"|更新(?:时间|于|至)|最后更新|(?:当前|服务器|系统|刷新|生成)时间)"
 )
+# Midnight is when a rule takes effect or a period ends, and no time that a clock happens to show.
+_NOT_MIDNIGHT = rf"(?!(?:{DATE}\D{{0,4}})?(?:0?0[:：]00|24[:：]00|23[:：]59|12:00 ?am|0时))"
 # Round thousands are what a plan allows, not what an audience did.
 _NUMBER = r"(?<![\d.,:/$€£¥￥+-])\d{1,12}(?:[.,]\d{1,3}){0,4}(?<!000)(?![.,]?\d)(?: ?[km万亿](?![a-z]))?\+?"
 _AUDIENCE = (
@@ -111,8 +97,6 @@ _ID_LABEL = (
 _AGE_CUES = ("ago", "just now", "vor ", "il y a", "hace ", "前", "刚刚", "剛剛")
 _DAY_CUES = ("today", "yesterday", "this ", "last ", "天")
 _STAMP_CUES = (
-    "as of",
-    "as at",
     "update",
     "refreshed",
     "checked",
@@ -129,14 +113,10 @@ TEXT_RULES = (
     Rule("age", (*_AGE_CUES, *_DAY_CUES), rf"{_POSTED}(?:{AGE}|{_DAY_WORD})", _is_stamped_age, AGE_BLANK),
     Rule("age", _AGE_CUES, rf"{AGE}(?:发布|更新)?", _is_age, AGE_BLANK),
     Rule("age", ("yesterday", "昨天", "前天"), rf"^(?:yesterday|昨天|前天)(?:,? ?(?:at )?{TIME})?$", blank=AGE_BLANK),
-    Rule("clock", ("截至",), rf"截至(?:北京时间)?[:：]? ?{MOMENT}", _is_stamp_zh),
-    Rule("clock", (*_STAMP_CUES, "更新", "时间"), rf"{_STAMP}[:：]? ?{MOMENT}|{MOMENT} ?更新$", _is_stamp),
-    Rule(
-        "clock",
-        ("as of", "today is", "今天是"),
-        rf"(?:\b(?:data|prices|quotes) as of|^today is|^今天是)[:：]? ?{DATE}",
-        _is_stamp,
-    ),
+    Rule("clock", ("截至",), rf"截至(?:北京时间)?[:：]? ?{_NOT_MIDNIGHT}{MOMENT}", is_as_of_zh),
+    Rule("clock", ("as of", "as at"), rf"\bas (?:of|at)[:：]? ?{_NOT_MIDNIGHT}{MOMENT}", is_as_of),
+    Rule("clock", (*_STAMP_CUES, "更新", "时间"), rf"{_STAMP}[:：]? ?{MOMENT}|{MOMENT} ?更新$", is_stamp),
+    Rule("clock", ("today is", "今天是"), rf"^(?:today is|今天是)[:：]? ?{DATE}", is_stamp),
     Rule(
         "clock",
         ("generated in", "rendered in", "processed in"),
@@ -149,11 +129,20 @@ TEXT_RULES = (
         rf"\b{_AUDIENCE}(?:: ?{_NUMBER}|(?<=^views) {_NUMBER}$| ?\({_NUMBER}\))(?![\d%:/-])|\bviewed {_NUMBER} ?times",
         _is_tally,
     ),
+    Rule(
+        "counter",
+        ("您是", "你是"),
+        r"[您你]是(?:本站|今[天日])?的?第 ?[\d,]+ ?[位个個名](?:访问者|访客|訪問者|訪客|来访者|浏览者)",
+    ),
+    Rule(
+        "counter", ("visitor",), r"\byou are (?:visitor (?:number |no\. ?|#)?[\d,]+|the [\d,]+(?:st|nd|rd|th) visitor)"
+    ),
     Rule("counter", ("viewing",), rf"{_NUMBER} ?(?:people|others|users) (?:are )?viewing"),
     Rule(
         "counter",
         _AUDIENCE_CUES_ZH,
-        rf"{_AUDIENCE_ZH}(?:量|数|次数|人数)?[:：]? ?[(（]?{_NUMBER}次?[)）]?(?![\d%:/-]|\s?[元年月日])",
+        rf"{_AUDIENCE_ZH}(?:量|[次人]?[数數]|人次)?[:：]? ?[(（]?{_NUMBER}次?[)）]?"
+        r"(?![\d%:/-]|\s?[元年月日集]|\s?退订)",
         _is_tally,
     ),
     Rule(
@@ -184,22 +173,39 @@ TEXT_RULES = (
 )
 
 
-def _json_rule(name: str, cues: tuple[str, ...], keys: str) -> Rule:
-    return Rule(name, cues, rf'"_?(?:{keys.replace("_", "[_-]?")})": (?:"[^"]*"|[\d.]+)$')
+def _json_rule(name: str, cues: tuple[str, ...], keys: str, value: str, *, envelope_only: bool = True) -> Rule:
+    """The key says what a value may be, and the value must look like one: `"now": 15.1` is a price."""
+    return Rule(name, cues, rf'"_?(?:{keys.replace("_", "[_-]?")})": (?:{value})$', envelope_only=envelope_only)
 
+
+_INSTANT = rf'"?1\d{{9}}(?:\d{{3}}){{0,3}}(?:\.\d+)?"?|"20\d{{12}}"|"[^"]{{0,20}}{TIME}[^"]{{0,12}}"'
+_DURATION = r'"?[\d.]+(?: ?[mµn]?s)?"?'
 
 JSON_RULES = (
     _json_rule(
         "clock",
-        ("time", '"ts"', "now", "_at", 'at"', "took", "elapsed"),
-        "timestamp|ts|now|(?:server|current|system|response|request|query)_time(?:stamp)?"
-        "|(?:generated|fetched|retrieved|served)_at|took|elapsed(?:_ms)?",
+        ("time", 'ts"', "now", 'at"'),
+        "timestamp|ts|now|(?:current|system|response|request|query)_time(?:stamp)?|generated_at",
+        _INSTANT,
     ),
     _json_rule(
-        "request_id", ("id", "nonce", "csrf"), "(?:x_)?(?:req(?:uest)?|trace|correlation|span)_id|nonce|csrf_token"
+        "clock", ("time", 'at"'), "server_time(?:stamp)?|(?:fetched|retrieved|served)_at", _INSTANT, envelope_only=False
     ),
-    _json_rule("counter", ("view", "count"), "views|(?:view|comment|like|read)s?_count"),
-    Rule("age", _AGE_CUES, rf'": "{AGE}"$', blank=AGE_BLANK),
+    _json_rule("clock", ("time", "took", "elapsed"), "took|elapsed(?:_ms)?|(?:response|query)_time", _DURATION),
+    _json_rule(
+        "request_id",
+        ("id", "nonce", "csrf"),
+        "(?:x_)?(?:req(?:uest)?|trace|correlation|span)_id|nonce|csrf_token",
+        r'"[^" ]*"|\d{8,}',
+    ),
+    _json_rule(
+        "counter",
+        ("view", "count"),
+        "views|(?:view|comment|like|read)s?_count",
+        r'\d+|"\d[\d,]*(?:(?:\.\d+)?[km万亿])?\+?"',
+        envelope_only=False,
+    ),
+    Rule("age", _AGE_CUES, rf'": "{AGE}"$', _is_age, AGE_BLANK),
 )
 
 
@@ -210,27 +216,28 @@ class Masker:
         self._rules = [rule for rule in (JSON_RULES if kind == "json" else TEXT_RULES) if rule.name not in off]
         self._cues = tuple({cue for rule in self._rules for cue in rule.cues})
         self.ignore = ignore
-        self._known: dict[str, tuple[str, tuple[str, ...]]] = {}
+        self._known: dict[tuple[str, bool], tuple[str, tuple[str, ...]]] = {}
 
-    def masked(self, text: str) -> str:
-        return self._result(text)[0]
+    def masked(self, text: str, is_nested: bool = False) -> str:
+        return self._result(text, is_nested)[0]
 
     def rules_for(self, text: str) -> tuple[str, ...]:
-        return self._result(text)[1]
+        return self._result(text, is_nested=False)[1]
 
-    def _result(self, text: str) -> tuple[str, tuple[str, ...]]:
-        if text not in self._known:
-            self._known[text] = self._mask(text)
-        return self._known[text]
+    def _result(self, text: str, is_nested: bool) -> tuple[str, tuple[str, ...]]:
+        if (text, is_nested) not in self._known:
+            self._known[text, is_nested] = self._mask(text, is_nested)
+        return self._known[text, is_nested]
 
-    def _mask(self, text: str) -> tuple[str, tuple[str, ...]]:
+    def _mask(self, text: str, is_nested: bool) -> tuple[str, tuple[str, ...]]:
         used: tuple[str, ...] = ()
         for pattern in self.ignore:
             if (masked := patterns.substitute(pattern, "", text)) != text:
                 text, used = masked, ("ignore",)
         if len(text) <= _LONGEST_LINE and (cues := set(filter(text.lower().__contains__, self._cues))):
             for rule in self._rules:
-                if not cues.isdisjoint(rule.cues) and (masked := rule.mask(text)) != text:
+                applies = not (cues.isdisjoint(rule.cues) or (is_nested and rule.envelope_only))
+                if applies and (masked := rule.mask(text)) != text:
                     text, used = masked, (*used, rule.name)
         return text, used
 
