@@ -49,7 +49,7 @@ def test_the_contract_covers_every_channel_that_has_a_receiver():
 @read_by_people
 def test_a_message_says_what_changed_and_then_gives_the_link(receiver):
     send(receiver.definition, change())
-    assert receiver.texts == [f"Rates changed\nRate: [3.1 → 3.0]\n{LINK}"]
+    assert receiver.texts == [f"Rates changed\nRate: [3.1 → 3.0] (−3.2%)\n{LINK}"]
 
 
 @read_by_people
