@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint install schema requirements
+.PHONY: demo test lint bench install schema requirements
 
 demo: $(VENV)/.runtime
 	$(BIN)/python -m demo
@@ -16,6 +16,10 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+bench: $(VENV)/.dev $(VENV)/urlwatch/bin/urlwatch
+	sh scripts/install-test-programs.sh
+	$(BIN)/python -m benchmarks.speed --urlwatch $(VENV)/urlwatch/bin/urlwatch $(ARGS)
 
 install: $(VENV)/.runtime
 
@@ -36,3 +40,7 @@ $(VENV)/.runtime: pyproject.toml requirements.txt | $(BIN)/python
 $(VENV)/.dev: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c requirements.txt -e '.[dev]'
 	touch $@ $(VENV)/.runtime
+
+$(VENV)/urlwatch/bin/urlwatch: | $(BIN)/python
+	$(PYTHON) -m venv $(VENV)/urlwatch
+	$(VENV)/urlwatch/bin/python -m pip install --quiet urlwatch==2.29

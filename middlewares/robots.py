@@ -67,18 +67,18 @@ class RobotsMiddleware(Component):
         key = (origin, fetch.policy, fetch.fetcher.verify_tls, fetch.fetcher.proxy, pinned_agent(fetch.check.watch))
         return self._sites.get(key) or self._sites.setdefault(key, _Site(origin))
 
-    def _hold_until_known(self, request: Request) -> None:
+    def _hold_until_known(self, request: Request) -> Failure | None:
         site = self._site(request)
         if site is None or site.expires > time.time():
             if FETCH in request.meta:
                 fetch_of(request).crawl_delay = site.rules.crawl_delay if site and site.rules else 0
-            return
+            return None
         site.held.append(request)
         if len(site.held) == 1:
             lookup = asyncio.create_task(self._look_up(site))
             self._lookups.add(lookup)
             lookup.add_done_callback(self._lookups.discard)
-        raise IgnoreRequest
+        return Failure(IgnoreRequest())  # raised, it would keep the request and its reply in a reference cycle
 
     async def _look_up(self, site: _Site) -> None:
         cached = None

@@ -13,15 +13,19 @@ CONCURRENT_REQUESTS_PER_DOMAIN = 4  # for jobs with `delay: 0`; any other has it
 CONCURRENT_ITEMS = 1  # a reply gives one item
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 20_000_000
 
-DOWNLOAD_HANDLERS = {
-    **dict.fromkeys(default_settings.DOWNLOAD_HANDLERS_BASE),
-    "http": "monitor.crawl.handler.GuardedHandler",
-    "https": "monitor.crawl.handler.GuardedHandler",
+# docs/architecture.md says why each of Scrapy's own is off. Setting one to None would still import it.
+DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}
+DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
+SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
+EXTENSIONS_BASE = {
+    name: rank
+    for name, rank in default_settings.EXTENSIONS_BASE.items()
+    if name.endswith(("CoreStats", "CloseSpider", "Exporter"))
 }
 
-# docs/architecture.md says why each of Scrapy's own is off.
+DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "monitor.crawl.handler.GuardedHandler")
+
 DOWNLOADER_MIDDLEWARES = {
-    **dict.fromkeys(default_settings.DOWNLOADER_MIDDLEWARES_BASE),
     "middlewares.robots.RobotsMiddleware": 100,
     "middlewares.useragent.UserAgentMiddleware": 400,
     "middlewares.validators.ValidatorsMiddleware": 450,
@@ -32,7 +36,6 @@ DOWNLOADER_MIDDLEWARES = {
     "middlewares.proxy.ProxyMiddleware": 750,
     "middlewares.pacing.PacingMiddleware": 950,
 }
-SPIDER_MIDDLEWARES = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
 
 ITEM_PIPELINES = {
     "pipelines.clean.CleanPipeline": 100,
@@ -46,11 +49,6 @@ ITEM_PIPELINES = {
 # Both listen on a port and run the code that they are sent.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
-EXTENSIONS = {
-    name: None
-    for name in default_settings.EXTENSIONS_BASE
-    if not name.endswith(("CoreStats", "CloseSpider", "Exporter"))
-}
 
 LOG_LEVEL = "INFO"
 LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"

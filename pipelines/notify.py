@@ -1,6 +1,6 @@
 """Wakes the outbox, and ends the check. Later pipelines and feed exports get its plain result."""
 
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -20,4 +20,5 @@ class NotifyPipeline(Component):
             self.run.drainer.wake(delivery.destination for new in new_events for delivery in new.deliveries)
         result = self.run.finish(check)
         self.count(f"checks/{result.outcome}")
-        return asdict(result) | {"events": [new.event.to_json() for new in new_events]}
+        plain = {field.name: getattr(result, field.name) for field in fields(result)}
+        return plain | {"events": [new.event.to_json() for new in new_events]}

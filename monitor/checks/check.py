@@ -33,6 +33,7 @@ class Check:
     validators: Validators | None = None
     retry_after: float = 0
     warnings: list[str] = field(default_factory=list)
+    excerpt: str = ""  # its digest; without `cleaned`, it was the same as last time
     cleaned: Cleaned | None = None
     verdict: Verdict | None = None
     error: CheckError | None = None

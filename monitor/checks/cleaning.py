@@ -14,6 +14,8 @@ from monitor.errors import ExtractError
 from monitor.extract.bundles import unbundle
 from monitor.extract.cleaning import Cleaned, Observer, clean, not_text, open_document, process
 from monitor.extract.content import Content, Entry, Line, Reply
+from monitor.extract.document import Document
+from monitor.extract.excerpts import excerpt_of
 from monitor.extract.pdf import is_pdf
 from monitor.extract.records import Extracted, read_entries
 from monitor.secrets import redact_page
@@ -32,9 +34,21 @@ async def clean_check(check: Check) -> None:
         check.verdict = Verdict(Reason.SAME)
         return
     try:
-        check.cleaned = await aside_if_heavy(weight_of(reply), lambda: clean_reply(check.watch, reply))
+        await aside_if_heavy(weight_of(reply), lambda: _clean_unless_same(check, reply))
     except ExtractError as error:
         await fail_screened(check, error)
+
+
+def _clean_unless_same(check: Check, reply: Reply) -> None:
+    job = check.watch.job
+    if job.items or (excerpt := excerpt_of(reply, job.rules)) is None:
+        check.cleaned = clean_reply(check.watch, reply)
+    elif check.reusable and check.reusable.excerpt == excerpt.digest:
+        check.excerpt, check.verdict = excerpt.digest, Verdict(Reason.SAME)
+    else:
+        documents: list[Document] = []
+        check.cleaned = clean_reply(check.watch, reply, lambda _, document: documents.append(document))
+        check.excerpt = excerpt.digest if excerpt.covers(documents[1]) else ""
 
 
 async def fail_screened(check: Check, error: ExtractError) -> None:

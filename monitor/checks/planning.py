@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import count
+from typing import Any
 from uuid import uuid4
 
 from monitor.checks.activity import after_check
@@ -27,10 +28,11 @@ def plan_commit(check: Check, now: float, console_url: str | None = None) -> Com
     if console_url:
         events = [replace(event, diff_url=f"{console_url}/events/{event.id}") for event in events]
     blobs: dict[str, bytes] = {}
-    target = _after_failure(check, events) if verdict.reason.is_failure else _after_success(check, verdict, at, blobs)
-    version = _new_version(check, verdict)
+    changes = _after_failure(check, events) if verdict.reason.is_failure else _after_success(check, verdict, at, blobs)
+    version, target = _new_version(check, verdict), check.target
     target = replace(
         target,
+        **changes,
         version=target.version + 1,
         revision=watch.revision,
         outcome=verdict.reason,
@@ -74,47 +76,48 @@ def _with_entries(commit: Commit, check: Check) -> Commit:
     return replace(commit, target=target, effects=effects)
 
 
-def _after_failure(check: Check, events: list[Event]) -> Target:
+def _after_failure(check: Check, events: list[Event]) -> dict[str, Any]:
     """The references and validators stay: an error never becomes the baseline."""
     target = check.target
-    return replace(target, failures=target.failures + 1, failure_reported=target.failure_reported or bool(events))
+    return {"failures": target.failures + 1, "failure_reported": target.failure_reported or bool(events)}
 
 
-def _after_success(check: Check, verdict: Verdict, at: float, blobs: dict[str, bytes]) -> Target:
-    target = replace(check.target, failures=0, failure_reported=False, request=check.watch.request)
-    if verdict.reason is Reason.BASELINE:
-        target = replace(target, replies=(), memory={})
-    if verdict.memory is not None:
-        target = replace(target, memory=verdict.memory)
+def _after_success(check: Check, verdict: Verdict, at: float, blobs: dict[str, bytes]) -> dict[str, Any]:
+    changes: dict[str, Any] = {"failures": 0, "failure_reported": False, "request": check.watch.request}
+    is_baseline = verdict.reason is Reason.BASELINE
+    if verdict.memory is not None or is_baseline:
+        changes["memory"] = verdict.memory or {}
     if check.reply is not None:
-        target = replace(target, validators=check.validators)
-    if check.cleaned is None:
-        return target
-    seen = _reference(check, blobs, reuse=verdict.reason is not Reason.BASELINE)
+        changes["validators"] = check.validators
+    if check.cleaned is None and not check.excerpt:
+        return changes
+    changes["seen"] = seen = _reference(check, blobs, reuse=not is_baseline)
     if seen.reply_blob in blobs:
-        target = replace(target, replies=(*target.replies, KeptReply(seen.reply_blob, at))[-KEPT_REPLIES:])
-    return replace(
-        target,
-        seen=seen,
-        reported=seen if verdict.reason in (Reason.BASELINE, Reason.CHANGED) else target.reported,
-        changed_at=at if verdict.reason is Reason.CHANGED else target.changed_at,
-    )
+        earlier = () if is_baseline else check.target.replies
+        changes["replies"] = (*earlier, KeptReply(seen.reply_blob, at))[-KEPT_REPLIES:]
+    if is_baseline or verdict.reason is Reason.CHANGED:
+        changes["reported"] = seen
+    if verdict.reason is Reason.CHANGED:
+        changes["changed_at"] = at
+    return changes
 
 
 def _reference(check: Check, blobs: dict[str, bytes], *, reuse: bool) -> Reference:
     """Adds to `blobs` whatever isn't stored already."""
     reply, cleaned, last = check.reply, check.cleaned, check.seen if reuse else None
     assert reply is not None
-    assert cleaned is not None
 
     def new_blob(data: bytes) -> str:
         blobs[name := uuid4().hex] = data
         return name
 
-    content = cleaned.content
     reply_blob = last.reply_blob if last and last.reply_digest == reply.digest else new_blob(reply.to_bytes())
+    if cleaned is None:
+        assert last is not None
+        return replace(last, reply_blob=reply_blob, reply_digest=reply.digest)
+    content, rules = cleaned.content, check.watch.rules
     content_blob = last.content_blob if last and last.content_digest == content.digest else new_blob(content.to_bytes())
-    return Reference(reply_blob, reply.digest, content_blob, content.digest, check.watch.rules, cleaned.warnings)
+    return Reference(reply_blob, reply.digest, content_blob, content.digest, rules, cleaned.warnings, check.excerpt)
 
 
 def _new_version(check: Check, verdict: Verdict) -> NewVersion | None:

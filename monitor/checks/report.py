@@ -1,6 +1,8 @@
 """What a run adds up to, and its exit status."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
@@ -41,6 +43,20 @@ class Report:
     delivered: int = 0
     held: int = 0  # by a digest or quiet hours, which is no failure
     undelivered: list[Delivery] = field(default_factory=list)
+    closed_at: float = math.inf  # a digest that falls due after this is the next run's
+
+    def note_pending(self, pending: Sequence[Delivery]) -> None:
+        self.held = sum(each.is_held(self.closed_at) for each in pending)
+        self.undelivered += (each for each in pending if not each.is_held(self.closed_at))
+
+    def include(self, part: "Report") -> None:
+        """`part` is of another process of this run."""
+        self.expected += part.expected
+        self.results += part.results
+        self.breakdowns += [problem for problem in part.breakdowns if problem not in self.breakdowns]
+        self.delivered += part.delivered
+        self.undelivered += part.undelivered
+        self.closed_at = min(self.closed_at, part.closed_at)
 
     @property
     def exit_status(self) -> ExitStatus:

@@ -81,10 +81,10 @@ class Run(ABC):
             logger.error("%s", problem)
 
     async def close(self) -> None:
-        closing = time.time()  # a digest that falls due after this is the next run's
+        self.report.closed_at = time.time()
         try:
             await self.drainer.finish(self.options.drain_seconds)
-            await self._take_stock(closing)
+            await self._take_stock()
         except StoreError as error:
             self.store_failed(str(error))
         finally:
@@ -93,7 +93,7 @@ class Run(ABC):
         self.report.delivered = self.drainer.delivered
         self.closed = True
 
-    async def _take_stock(self, closing: float) -> None:  # noqa: B027
+    async def _take_stock(self) -> None:  # noqa: B027
         """The last chance to read the store."""
 
     def _undeliverable(self, delivery: Delivery) -> None:  # noqa: B027

@@ -12,6 +12,8 @@ from monitor.options import Options
 
 KEPT_LOG_DAYS = 14
 
+_IN_THE_REPORT = ("monitor.checks.run", "monitor.checks.file_run", "monitor.checks.order", "monitor.crawl.launch")
+
 Verbose = Annotated[bool, typer.Option("--verbose", "-v", help="Log every check and request.")]
 LogJson = Annotated[bool, typer.Option("--log-json", envvar="PAGEWARDEN_LOG_JSON", help="Log JSON, an object a line.")]
 LogDir = Annotated[
@@ -40,9 +42,7 @@ def show_logs(verbose: bool) -> dict[str, object]:
     """For commands that report checks and mistakes themselves. Returns the Scrapy settings that go with it."""
     handler = _Handler(logging.DEBUG if verbose else logging.WARNING)
     if not verbose:
-        handler.addFilter(
-            lambda record: record.name not in ("monitor.checks.run", "monitor.checks.file_run", "monitor.crawl.launch")
-        )
+        handler.addFilter(lambda record: record.name not in _IN_THE_REPORT)
     logging.root.addHandler(handler)
     logging.root.setLevel(logging.DEBUG if verbose else logging.WARNING)
     return {"LOG_LEVEL": "DEBUG" if verbose else "WARNING"}

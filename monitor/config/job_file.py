@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError
 
 from monitor.config.job import Job
 from monitor.config.layering import inline_channels, job_definition, named_channel, trace
+from monitor.config.likenesses import Likenesses
 from monitor.config.mistakes import Mistake, key_path
 from monitor.config.plugins import AnyChannel
 from monitor.config.reading import Parsed
@@ -62,6 +63,7 @@ class JobFileBuilder:
         self._root: dict[str, Any] = {}
         self._routes: dict[int, tuple[Route, list[Outlet]]] = {}
         self._positions: dict[str, int] = {}
+        self._likenesses = Likenesses()
         self._problems: dict[Location, str] = {}
         self._misread = {
             place[:2] if place[:1] in (("jobs",), ("channels",)) else place[:1] for place, _ in parsed.problems
@@ -153,13 +155,19 @@ class JobFileBuilder:
         definition = job_definition(header.defaults or {}, own)
         misread = self._is_misread(index, definition)
         problems = self._fill_in_channels(definition, header) + self._claim_id(index, definition)
-        job = _validate(Job, _expand(definition, problems), problems, origin.base)
+        job = self._likenesses.job(definition) or self._validated(definition, problems, origin)
         watch = Watch(group, job, definition, origin) if job and not problems else None
         if watch and watch.job.for_each:
             with _collecting(problems):
                 row_watches(watch)
         self._note([(trace(self._root, index, place), message) for place, message in problems])
         return None if problems or misread else watch
+
+    def _validated(self, definition: dict[str, Any], problems: Problems, origin: Origin) -> Job | None:
+        job = _validate(Job, _expand(definition, problems), problems, origin.base)
+        if job and not problems:
+            self._likenesses.remember(definition, job)
+        return job
 
     def _is_misread(self, index: int, definition: dict[str, Any]) -> bool:
         if not self._misread:

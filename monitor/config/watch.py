@@ -1,8 +1,9 @@
 """A valid job together with where it came from; or one of its rows, or one page of its site."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +16,8 @@ from monitor.placeholders import Placeholders
 from monitor.secrets import without_credentials
 from monitor.store.jobs import CONSOLE
 from monitor.store.state import Target, target_key
+
+_SITE, _PORT = re.compile("[/?#]"), re.compile(r":\d*$")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,11 @@ class Watch:
         return self.page or Placeholders(self.row).fill(written, partial(quote, safe=",:/"))
 
     @property
+    def host(self) -> str:
+        """That its first request goes to."""
+        return _host_in(_SITE.split(Placeholders(self.row).fill(self.job.url) if self.row else self.job.url, 3)[2])
+
+    @property
     def channels(self) -> list[dict[str, Any]]:
         return self.definition.get("notifier") or [TERMINAL]
 
@@ -107,6 +115,11 @@ class Watch:
 
     def _page_name(self, key: str) -> str:
         return f"{self.target} {key}".strip()
+
+
+@lru_cache(maxsize=4096)
+def _host_in(authority: str) -> str:
+    return _PORT.sub("", authority.rpartition("@")[2].lower())
 
 
 def job_id(definition: Mapping[str, Any]) -> str:

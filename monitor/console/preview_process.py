@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from monitor.checks.check import Check
-from monitor.checks.file_run import Order
+from monitor.checks.order import Order
 from monitor.config.trust import untrusted_job
 from monitor.console.definitions import stored_job
 from monitor.console.hiding import Definition
@@ -26,9 +26,7 @@ def main() -> None:
     path = Path("preview.json")
     path.write_text(json.dumps({"jobs": [_brief(definition)]}))
     checks: list[Check] = []
-    order = Order(
-        str(path), target=first_row, preview=True, terminal=sys.stderr, on_finish=lambda check, _: checks.append(check)
-    )
+    order = Order(str(path), target=first_row, preview=True, terminal=sys.stderr, on_finish=checks.append)
     report = run_order(order, {"PAGEWARDEN_STORE": SCRATCH_STORE, "LOG_LEVEL": "ERROR", "LOG_ENABLED": False})
     trouble = "; ".join([*(mistake.message for mistake in report.mistakes), *report.breakdowns])
     sys.stdout.buffer.write(codec.dump(_preview_of(checks[0]) if checks else Preview(trouble)).encode())

@@ -28,6 +28,12 @@ class _Host(Generic[T]):
     last_done: float = -math.inf
     closed_until: float = -math.inf
 
+    @property
+    def turn(self) -> tuple[int, int, int]:
+        """At one priority an idle host goes first, which spares opening a second connection to a busy one."""
+        urgency, order = self.waiting[0].rank
+        return urgency, self.active, order
+
 
 class HostQueue(Generic[T]):
     def __init__(self, per_host: int) -> None:
@@ -37,7 +43,7 @@ class HostQueue(Generic[T]):
         self._size = 0
         self._postponed: list[tuple[float, _Entry[T]]] = []
         # Hints at which hosts to look at, and when. Stale ones are harmless: the host's own state decides.
-        self._candidates: list[tuple[tuple[int, int], str]] = []
+        self._candidates: list[tuple[tuple[int, int, int], str]] = []
         self._alarms: list[tuple[float, str]] = []
 
     def __len__(self) -> int:
@@ -56,9 +62,9 @@ class HostQueue(Generic[T]):
         """Each item handed out must be given back to `release`."""
         self._advance(now)
         while self._candidates:
-            rank, name = heapq.heappop(self._candidates)
+            turn, name = heapq.heappop(self._candidates)
             host = self._hosts[name]
-            if host.waiting and host.waiting[0].rank == rank and self._is_free(name, host, now):
+            if host.waiting and host.turn == turn and self._is_free(name, host, now):
                 entry = heapq.heappop(host.waiting)
                 host.active += 1
                 host.exclusive = entry.delay > 0
@@ -94,8 +100,8 @@ class HostQueue(Generic[T]):
             self._nominate(heapq.heappop(self._alarms)[1])
 
     def _nominate(self, name: str) -> None:
-        if waiting := self._hosts[name].waiting:
-            heapq.heappush(self._candidates, (waiting[0].rank, name))
+        if (host := self._hosts[name]).waiting:
+            heapq.heappush(self._candidates, (host.turn, name))
 
     def _is_free(self, name: str, host: _Host[T], now: float) -> bool:
         delay = host.waiting[0].delay

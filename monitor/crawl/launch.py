@@ -9,7 +9,9 @@ from typing import TypeVar
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
 
-from monitor.checks.file_run import FileRun, Order
+from monitor import collector
+from monitor.checks.file_run import FileRun
+from monitor.checks.order import Order
 from monitor.checks.report import Report
 from monitor.checks.run import Run
 from monitor.config.mistakes import Mistake
@@ -55,7 +57,8 @@ def _crawl(
 ) -> tuple[Report, list[str]]:
     """With the groups of the job files that it ran."""
     try:
-        run = begin_run(task if isinstance(task, Order | Duty) else order_from(task), crawler.settings)
+        with collector.paused():
+            run = begin_run(task if isinstance(task, Order | Duty) else order_from(task), crawler.settings)
     except UsageError as error:
         logger.error("%s", error)
         return Report(mistakes=[Mistake("", None, "", str(error))]), []

@@ -1,5 +1,6 @@
 """URLs as they go on the wire."""
 
+from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit, urlunsplit
 
 from w3lib.url import safe_url_string
@@ -10,9 +11,11 @@ from monitor.fields import check_http_url
 MAX_REDIRECTS = 10
 REDIRECTS = (301, 302, 303, 307, 308)
 
+_REMEMBERED_URLS = 2048  # more than the checks in flight, each of which asks several times
 _ASCII_SIGNS = "".join(map(chr, range(33, 127)))
 
 
+@lru_cache(maxsize=_REMEMBERED_URLS)
 def wire_url(url: str) -> str:
     """Percent-encoded, with an ASCII host, and with neither credentials nor fragment."""
     parts = urlsplit(safe_url_string(url))
@@ -27,6 +30,7 @@ def redirect_target(url: str, location: bytes) -> str:
         raise RefusedError(f"the page redirects to a place that is not fetched: {error}") from None
 
 
+@lru_cache(maxsize=_REMEMBERED_URLS)
 def origin_of(url: str) -> str:
     parts = urlsplit(url)
     default_port = ":443" if parts.scheme == "https" else ":80"

@@ -3,6 +3,7 @@
 import codecs
 import re
 import unicodedata
+from contextlib import suppress
 from typing import NamedTuple
 
 from monitor.extract.charsets import UTF8, WESTERN, codec_named, declared_in_header, declared_in_markup
@@ -32,15 +33,17 @@ def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> 
     for mark, codec in _BYTE_ORDER_MARKS:
         if body.startswith(mark):
             return Decoded(body[len(mark) :].decode(codec, "replace"), codec)
-    codec = (encoding and codec_named(encoding)) or _unmarked_utf16(body) or _choose(body, content_type)
+    codec = (encoding and codec_named(encoding)) or _unmarked_utf16(body)
+    if not codec and declared_in_header(content_type) == UTF8:
+        with suppress(UnicodeDecodeError):
+            return Decoded(body.decode(UTF8), UTF8)
+    codec = codec or _choose(body, content_type)
     return Decoded(body.decode(codec, "replace"), codec)
 
 
 def _choose(body: bytes, content_type: str) -> str:
     header = declared_in_header(content_type)
     is_utf8 = _decodes(body, UTF8)
-    if is_utf8 and header == UTF8:
-        return UTF8
     declared = [codec for codec in (header, declared_in_markup(body)) if codec]
     if body.isascii():
         return next((codec for codec in declared if not codec.startswith("utf-16")), WESTERN)

@@ -22,8 +22,7 @@ _XML_ENTITIES = ("amp;", "lt;", "gt;", "quot;", "apos;")
 
 def parse_html(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # Controls are replaced first because lxml refuses to move text that holds them.
-    data = text.encode("utf-8", "replace").translate(_CONTROLS_AS_SPACES)
+    data = without_controls(text.encode("utf-8", "replace"))
     root = etree.fromstring(data, parser) if data.strip() else None
     if any(entry.type_name == "ERR_RESOURCE_LIMIT" for entry in parser.error_log):
         raise ExtractError(f"the HTML is nested more than {MAX_HTML_DEPTH:,} levels deep")
@@ -38,6 +37,11 @@ def parse_html(text: str) -> Element:
 
 _CONTROLS = bytes(code for code in range(1, 32) if code not in b"\t\n\r")
 _CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
+
+
+def without_controls(page: bytes) -> bytes:
+    """lxml refuses to move text that holds them."""
+    return page.translate(_CONTROLS_AS_SPACES)
 
 
 def parse_xml(text: str) -> Element:

@@ -15,7 +15,7 @@ def is_binary(body: bytes, text: str) -> bool:
     head = text[:4096]
     if body.startswith(_BINARY_SIGNATURES):
         return True
-    return len(_CONTROLS.findall(head)) > 0.03 * len(head) and not head.lstrip().startswith("<")
+    return not head.lstrip().startswith("<") and len(_CONTROLS.findall(head)) > 0.03 * len(head)
 
 
 def kind_of(text: str, content_type: str) -> str:

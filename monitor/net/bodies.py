@@ -1,10 +1,10 @@
 """Undoing Content-Encoding within a size limit. A stream that stops early is an error: it would pass for a change."""
 
-import zlib
 from collections.abc import Callable
 from typing import Protocol
 
 import brotli
+from isal import isal_zlib as zlib  # twice as fast as the standard one
 
 from monitor.compression import zstd
 from monitor.errors import FetchError
@@ -39,17 +39,17 @@ def decode_body(body: bytes, content_encoding: str, limit: int) -> bytes:
 
 def _members(body: bytes, limit: int, start: Callable[[], _Stream], magic: bytes | None = None) -> bytes:
     """gzip and zstd allow several streams one after another."""
-    output = bytearray()
+    parts, room = [], limit + 1
     while True:
         stream = start()
-        output += stream.decompress(body, max_length=limit + 1 - len(output))
-        if len(output) > limit:
-            return bytes(output)
+        parts.append(stream.decompress(body, max_length=room))
+        if (room := room - len(parts[-1])) <= 0:
+            return b"".join(parts)
         if not stream.eof:
             raise EOFError
         body = stream.unused_data
         if not (magic and body.startswith(magic)):
-            return bytes(output)
+            return b"".join(parts)
 
 
 def _gzip(body: bytes, limit: int) -> bytes:

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from ipaddress import ip_address
 
 import aiohttp
@@ -143,6 +144,7 @@ async def _check_target(url: URL, route: Route) -> None:
             raise route.policy.refusal(host, address)
 
 
+@lru_cache(maxsize=4096)
 def _is_literal(host: str) -> bool:
     """Other spellings of an address, such as 0x7f.1, go to the resolver or are refused by aiohttp."""
     with suppress(ValueError):

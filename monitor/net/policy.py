@@ -1,7 +1,7 @@
 """Which addresses may be reached: public ones, and the private ranges that the operator has allowed."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
 from monitor.errors import RefusedError
@@ -17,8 +17,7 @@ class AddressPolicy:
     allowed: tuple[str, ...] = ()
 
     def allows(self, address: str) -> bool:
-        ip = _real_address(address)
-        return _is_public(ip) or any(ip in network for network in self._networks)
+        return _is_allowed(address, self.allowed)
 
     def refusal(self, host: str, address: str) -> RefusedError:
         ip = _real_address(address)
@@ -33,12 +32,14 @@ class AddressPolicy:
             "PAGEWARDEN_ALLOW_NETWORKS or to allow_networks in the job file"
         )
 
-    @cached_property
-    def _networks(self) -> list[IPv4Network | IPv6Network]:
-        return [ip_network(network) for network in self.allowed]
-
 
 ANYWHERE = AddressPolicy(("0.0.0.0/0", "::/0"))
+
+
+@lru_cache(maxsize=4096)
+def _is_allowed(address: str, networks: tuple[str, ...]) -> bool:
+    ip = _real_address(address)
+    return _is_public(ip) or any(ip in ip_network(network) for network in networks)
 
 
 def _real_address(address: str) -> IPv4Address | IPv6Address:

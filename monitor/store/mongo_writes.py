@@ -1,6 +1,5 @@
 """The table protocol's conditions and writes, in MongoDB's terms."""
 
-from dataclasses import astuple
 from typing import Any
 
 import bson
@@ -59,7 +58,7 @@ def to_operation(write: Write) -> Operation:
 
 
 def encode_writes(writes: list[Write]) -> bytes:
-    return bson.encode({"writes": [[type(write).__name__, *astuple(write)] for write in writes]})
+    return bson.encode({"writes": [[type(write).__name__, *vars(write).values()] for write in writes]})
 
 
 def decode_writes(data: bytes) -> list[Write]:

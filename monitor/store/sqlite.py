@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ class SqliteBackend:
             self._refuse_foreign_file()
             self._enable_wal()
             self._db.execute("PRAGMA synchronous = FULL")
+            self._db.execute("PRAGMA secure_delete = FAST")  # some builds write zeros over every pruned reply
 
     def format_version(self) -> int:
         return int(self._query("PRAGMA user_version")[0]["user_version"])
@@ -96,7 +98,8 @@ class SqliteBackend:
     def _commit_one(self, transaction: Transaction) -> bool:
         target = transaction.target
         unchanged: Where = [("id", "=", target["id"]), ("version", "=", target["version"] - 1)]
-        values = {name: value for name, value in target.items() if name != "id"}
+        # The others are what the id is made from, and setting them would rewrite their index.
+        values = {name: value for name, value in target.items() if name not in ("id", "group", "job")}
         if not self._write(Add("targets", target) if target["version"] == 1 else Update("targets", unchanged, values)):
             return False
         for write in (*(Add("blobs", blob) for blob in transaction.blobs), *transaction.effects):
@@ -191,22 +194,33 @@ def _statement(write: Write) -> tuple[str, list[Any]]:
         return f"DELETE FROM [{write.table}] WHERE {condition}", values
     if isinstance(write, Update):
         condition, values = _condition(write.where)
-        changes = ", ".join(f"[{name}] = ?" for name in write.values)
-        return f"UPDATE [{write.table}] SET {changes} WHERE {condition}", [*write.values.values(), *values]
+        return f"{_update(write.table, tuple(write.values))} WHERE {condition}", [*write.values.values(), *values]
+    return _insert(write.table, tuple(write.row), isinstance(write, Put)), list(write.row.values())
+
+
+@cache
+def _update(table: str, columns: tuple[str, ...]) -> str:
+    return f"UPDATE [{table}] SET " + ", ".join(f"[{name}] = ?" for name in columns)
+
+
+@cache
+def _insert(table: str, columns: tuple[str, ...], replaces: bool) -> str:
     action = "NOTHING"
-    if isinstance(write, Put):
-        action = "UPDATE SET " + ", ".join(f"[{name}] = excluded.[{name}]" for name in write.row if name != "id")
-        action += " WHERE excluded.version >= version" if "version" in write.row else ""
-    insert = f"INSERT INTO [{write.table}] ({_names(list(write.row))}) VALUES ({_marks(len(write.row))})"
-    return f"{insert} ON CONFLICT (id) DO {action}", list(write.row.values())
+    if replaces:
+        action = "UPDATE SET " + ", ".join(f"[{name}] = excluded.[{name}]" for name in columns if name != "id")
+        action += " WHERE excluded.version >= version" if "version" in columns else ""
+    return f"INSERT INTO [{table}] ({_names(columns)}) VALUES ({_marks(len(columns))}) ON CONFLICT (id) DO {action}"
 
 
 def _condition(where: Where) -> tuple[str, list[Any]]:
     tests, values = [], []
     for name, operator, value in where:
-        operands = list(value) if operator.endswith("in") else [value]
-        tests.append(f"[{name}] {operator} ({_marks(len(operands))})")
-        values += operands
+        if operator.endswith("in"):
+            tests.append(f"[{name}] {operator} ({_marks(len(value))})")
+            values += value
+        else:
+            tests.append(f"[{name}] {operator} ?")
+            values.append(value)
     return " AND ".join(tests) or "1", values
 
 

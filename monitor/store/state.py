@@ -26,6 +26,7 @@ class Reference:
     content_digest: str
     rules: str
     warnings: tuple[str, ...] = ()
+    excerpt: str = ""  # any reply whose excerpt has this digest gives the same content
 
 
 @dataclass(frozen=True)

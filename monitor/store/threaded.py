@@ -13,12 +13,13 @@ A = TypeVar("A")
 T = TypeVar("T")
 
 _LARGEST_BATCH = 200
+_GATHERING_SECONDS = 0.05  # after commits that came together, more are on their way
 
 
 class StoreThread:
     def __init__(self, store: Store) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
-        self.commit = _Batched(self, store.targets.commit)
+        self.commit = _Batched(self, store.targets.commit, _GATHERING_SECONDS)
         self.read_cache = _Batched(self, store.cache.get_many)
         self.write_cache = _Batched(self, store.cache.put_many)
 
@@ -32,7 +33,10 @@ class StoreThread:
 class _Batched(Generic[A, T]):
     """A function from a list to a list, called for one value at a time. Calls that come meanwhile go together."""
 
-    def __init__(self, thread: StoreThread, function: Callable[[Sequence[A]], Sequence[T]]) -> None:
+    def __init__(
+        self, thread: StoreThread, function: Callable[[Sequence[A]], Sequence[T]], gathering_seconds: float = 0
+    ) -> None:
+        self._gathering_seconds = gathering_seconds
         self._thread = thread
         self._function = function
         self._waiting: list[tuple[A, asyncio.Future[T]]] = []
@@ -58,3 +62,5 @@ class _Batched(Generic[A, T]):
                 for (_, answer), result in zip(batch, results, strict=True):
                     if not answer.done():
                         answer.set_result(result)
+            if 1 < len(batch) < _LARGEST_BATCH:
+                await asyncio.sleep(self._gathering_seconds)

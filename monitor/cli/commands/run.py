@@ -2,14 +2,15 @@
 
 import sys
 from dataclasses import asdict
-from typing import Annotated, TextIO, cast
+from typing import Annotated
 
 import typer
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from monitor import collector
 from monitor.checks.report import Report, Result
 from monitor.cli.logs import show_logs
-from monitor.cli.output import AsJson, complain, err, out, outcome_text, print_json, print_table
+from monitor.cli.output import AsJson, complain, out, outcome_text, print_json, print_table
+from monitor.cli.progress import ProgressBar
 from monitor.detect.verdict import Reason
 
 _LISTED_IN_FULL = 40
@@ -20,57 +21,25 @@ def run(
     due: Annotated[bool, typer.Option("--due", help="Check only the jobs that are due.")] = False,
     only: Annotated[str, typer.Option(metavar="ID,ID", help="Check only these jobs.")] = "",
     adopt: Annotated[bool, typer.Option("--adopt", help="Take the group over from another file.")] = False,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Split the hosts among this many processes.")] = 1,
     as_json: AsJson = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log every request.")] = False,
 ) -> None:
     """Check every active job once, deliver the alerts, and exit."""
-    from monitor.checks.file_run import Order
+    collector.pause()
+    from monitor.checks.order import Order
     from monitor.crawl.launch import run_order
+    from monitor.crawl.workers import run_split
 
     settings = show_logs(verbose)
-    with _progress_bar() as progress:
-        task = progress.add_task("Checking", total=None)
-        order = Order(
-            config,
-            due=due,
-            only=only,
-            adopt=adopt,
-            terminal=cast(TextIO, _AboveProgress(sys.stderr if as_json else sys.stdout, progress)),
-            on_finish=lambda _, so_far: progress.update(task, completed=len(so_far.results), total=so_far.expected),
-        )
-        report = run_order(order, settings)
+    with ProgressBar(sys.stderr if as_json else sys.stdout) as bar:
+        order = Order(config, due=due, only=only, adopt=adopt, terminal=bar.above, on_progress=bar.show)
+        report = run_order(order, settings) if workers == 1 else run_split(order, settings, workers)
     if as_json:
         print_json(_as_json(report))
     else:
         _print_report(report)
     raise typer.Exit(report.exit_status)
-
-
-def _progress_bar() -> Progress:
-    columns = ("Checking", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    return Progress(
-        *columns, console=err, transient=True, disable=not err.is_terminal, redirect_stdout=False, redirect_stderr=False
-    )
-
-
-class _AboveProgress:
-    """A stream that takes the progress bar off the screen while it writes."""
-
-    def __init__(self, stream: TextIO, progress: Progress) -> None:
-        self._stream = stream
-        self._progress = progress
-
-    def write(self, text: str) -> None:
-        shown = self._progress.live.is_started
-        if shown:
-            self._progress.stop()
-        self._stream.write(text)
-        self._stream.flush()
-        if shown:
-            self._progress.start()
-
-    def __getattr__(self, name: str) -> object:
-        return getattr(self._stream, name)
 
 
 def _print_report(report: Report) -> None:

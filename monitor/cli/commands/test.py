@@ -64,11 +64,11 @@ def _only_job(file: str) -> str:
 
 
 def _preview(file: str, job: str, target: str) -> list[Check]:
-    from monitor.checks.file_run import Order
+    from monitor.checks.order import Order
     from monitor.crawl.launch import run_order
 
     checks: list[Check] = []
-    order = Order(file, only=job, target=target, preview=True, on_finish=lambda check, _: checks.append(check))
+    order = Order(file, only=job, target=target, preview=True, on_finish=checks.append)
     report = run_order(order, {**show_logs(verbose=False), "PAGEWARDEN_STORE": SCRATCH_STORE})
     for problem in (*report.mistakes, *report.breakdowns):
         complain(str(problem))

@@ -5,11 +5,18 @@ import argparse
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
-from monitor.crawl.launch import crawl_to_end
+from monitor import collector
 
 
 class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        if args == ["watch"]:
+            collector.pause()  # the spider is imported next
+
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from monitor.crawl.launch import crawl_to_end
+
         assert self.crawler_process is not None
         if args == ["watch"]:
             self.exitcode = crawl_to_end(self.crawler_process, opts.spargs).exit_status

@@ -1,0 +1,1 @@
+"""Pagewarden beside urlwatch and a bare Scrapy download, on loopback. `make bench` runs it; Linux only."""

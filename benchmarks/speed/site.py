@@ -1,0 +1,121 @@
+"""The pages on 100 loopback hosts, served by a process of its own."""
+
+import asyncio
+import multiprocessing
+import socket
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import cast
+
+import trustme
+
+from benchmarks.speed.pages import HOSTS, gzipped_page, is_edited
+
+_ADDRESSES = [f"127.0.1.{number}" for number in range(1, HOSTS + 1)]
+_ROBOTS = b"User-agent: *\nDisallow: /private/\n"
+
+
+@dataclass(frozen=True)
+class Edition:
+    """What the site serves for now."""
+
+    visit: int = 0  # each has its own nonces and sidebars
+    edits: int = 0  # made so far to 5% of the articles
+    edits_all: bool = False
+    etags: bool = False
+    latency: float = 0
+
+
+class Site:
+    def __init__(self, pipe: Connection, scheme: str, port: int, authority: Path) -> None:
+        self._pipe, self._scheme, self._port = pipe, scheme, port
+        self.authority = authority
+
+    def url(self, number: int) -> str:
+        return f"{self._scheme}://{_ADDRESSES[number % HOSTS]}:{self._port}/news/{number}"
+
+    def publish(self, edition: Edition) -> dict[int, int]:
+        """Returns how many pages were sent with each status since the last call."""
+        self._pipe.send(edition)
+        return cast(dict[int, int], self._pipe.recv())
+
+
+@contextmanager
+def serving(folder: Path, scheme: str = "http") -> Iterator[Site]:
+    ours, theirs = multiprocessing.Pipe()
+    authority = folder / "authority.pem"
+    process = multiprocessing.Process(target=lambda: asyncio.run(_serve(theirs, scheme, authority)), daemon=True)
+    process.start()
+    theirs.close()
+    try:
+        yield Site(ours, scheme, ours.recv(), authority)
+    finally:
+        process.kill()
+        process.join()
+
+
+class _Newsroom:
+    def __init__(self) -> None:
+        self.edition = Edition()
+        self.sent: dict[int, int] = {}
+
+    def obey(self, pipe: Connection) -> None:
+        self.edition = pipe.recv()
+        pipe.send(self.sent)
+        self.sent = {}
+
+    def answer(self, request: bytes) -> bytes:
+        path, edition = request.split(b" ", 2)[1], self.edition
+        if path == b"/robots.txt":
+            return _response("200 OK", "Content-Type: text/plain\r\n", _ROBOTS)
+        number = int(path.rpartition(b"/")[2])
+        edits = edition.edits if edition.edits_all or is_edited(number) else 0
+        etag = f'"{number}-{edition.visit}-{edits}"'
+        status = 304 if edition.etags and etag.encode() in request else 200
+        self.sent[status] = self.sent.get(status, 0) + 1
+        headers = f"ETag: {etag}\r\n" if edition.etags else ""
+        if status == 304:
+            return f"HTTP/1.1 304 Not Modified\r\n{headers}\r\n".encode()
+        headers += "Content-Type: text/html; charset=utf-8\r\nContent-Encoding: gzip\r\n"
+        return _response("200 OK", headers, gzipped_page(number, edition.visit, edits))
+
+
+class _Connection(asyncio.Protocol):
+    def __init__(self, newsroom: _Newsroom) -> None:
+        self._newsroom = newsroom
+        self._received = b""
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        *requests, self._received = (self._received + data).split(b"\r\n\r\n")
+        for request in requests:
+            latency, response = self._newsroom.edition.latency, self._newsroom.answer(request)
+            asyncio.get_running_loop().call_later(latency, self._transport.write, response)
+
+
+def _response(status: str, headers: str, body: bytes) -> bytes:
+    return f"HTTP/1.1 {status}\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body
+
+
+async def _serve(pipe: Connection, scheme: str, authority: Path) -> None:
+    loop, newsroom = asyncio.get_running_loop(), _Newsroom()
+    with socket.create_server((_ADDRESSES[0], 0)) as probe:
+        port = probe.getsockname()[1]
+    tls = _tls(authority) if scheme == "https" else None
+    server = await loop.create_server(lambda: _Connection(newsroom), _ADDRESSES, port, ssl=tls)
+    loop.add_reader(pipe.fileno(), newsroom.obey, pipe)
+    pipe.send(port)
+    await server.serve_forever()
+
+
+def _tls(authority: Path) -> ssl.SSLContext:
+    issuer, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    issuer.issue_cert(*_ADDRESSES).configure_cert(context)
+    issuer.cert_pem.write_to_path(authority)
+    return context

@@ -1,0 +1,93 @@
+"""What is done for speed must change no outcome."""
+
+import asyncio
+import json
+from collections import Counter
+
+from monitor.checks.backlog import PLACES, Backlog
+from monitor.config.job import Job
+from monitor.config.loader import load_jobs
+from tests.support.warden import changes
+
+
+def page(sidebar, fee):
+    return f"<html><body><div id=side>Sidebar {sidebar}</div><article><p>The fee is {fee}.</p></article></body></html>"
+
+
+def load(tmp_path, jobs, **top_level):
+    (path := tmp_path / "jobs.json").write_text(json.dumps({"jobs": jobs, **top_level}))
+    return load_jobs(path)
+
+
+def test_a_page_that_differs_outside_its_selection_is_the_same_until_that_changes(each_warden, site):
+    each_warden.write({"url": site.url(), "select": "article"})
+    crawls = each_warden.replay(site, page(1, 5), page(2, 5), page(3, 6), page(4, 6), page(4, 5))
+    assert changes(crawls) == [
+        None,
+        (["The fee is 5."], ["The fee is 6."]),
+        None,
+        (["The fee is 6."], ["The fee is 5."]),
+    ]
+    assert each_warden.outcomes() == ["baseline", "same", "changed", "same", "changed"]
+    assert each_warden.target().seen.excerpt
+
+
+def test_a_reply_that_went_unparsed_is_still_what_a_wider_selector_is_compared_with(warden, site):
+    warden.write({"url": site.url(), "select": "article"})
+    warden.replay(site, page(1, 5), page(2, 5))
+    warden.write({"url": site.url(), "select": "body"})
+    assert warden.crawl() == []
+
+
+def test_a_run_of_more_jobs_than_begin_at_once_checks_each(warden, site):
+    site["/"] = "<p>One page for all.</p>"
+    warden.write(*({"url": site.url(f"/?{number}")} for number in range(PLACES + 30)))
+    warden.crawl()
+    assert Counter(Counter(hit.path for hit in site.page_hits).values()) == {1: PLACES + 30}
+
+
+def test_a_host_that_never_answers_leaves_the_others_their_places(tmp_path):
+    urls = [f"http://{host}.test/{number}" for host in ("slow", "quick") for number in range(50)]
+    watches = load(tmp_path, [{"url": url} for url in urls]).watches
+
+    async def begun():
+        backlog, hosts = Backlog(watches, places=10), Counter()
+        async for batch in backlog.batches():
+            hosts.update(watch.host for watch in batch)
+            for watch in batch:
+                if watch.host == "quick.test":
+                    backlog.ended(watch)
+            if hosts["quick.test"] == 50:
+                return hosts
+        return None
+
+    assert asyncio.run(asyncio.wait_for(begun(), 60)) == {"slow.test": 5, "quick.test": 50}
+
+
+def test_jobs_of_one_kind_are_what_each_would_be_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("PART", "secret")
+    kind = {"select": "article", "fetcher": {"delay": 0}, "tags": ["a"]}
+    own = [
+        {"url": "http://a.test/0", "name": "first", "id": "one"},
+        {"url": " http://a.test/1 "},
+        {"url": "http://a.test/2", "name": 600519},
+        {"url": "http://a.test/${PART}"},
+        {"url": "http://a.test/4", "select": "main"},
+        {"url": "http://a.test/{unknown}"},
+        {"url": "ftp://a.test/6"},
+        {"url": "http://a.test/7", "name": ""},
+        {"name": "no URL"},
+    ]
+    together = load(tmp_path, own, defaults=kind)
+    alone = [load(tmp_path, [job], defaults=kind) for job in own]
+
+    def described(watches):
+        return [
+            ([getattr(watch.job, key) for key in Job.model_fields], watch.definition, watch.revision)
+            for watch in watches
+        ]
+
+    assert described(together.watches) == described(watch for each in alone for watch in each.watches)
+    assert [each.message for each in together.mistakes] == [one.message for each in alone for one in each.mistakes]
+    assert len(together.mistakes) == 4
+    assert together.watches[0].job.fetcher is together.watches[1].job.fetcher
