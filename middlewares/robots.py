@@ -78,7 +78,8 @@ class RobotsMiddleware(Component):
             lookup = asyncio.create_task(self._look_up(site))
             self._lookups.add(lookup)
             lookup.add_done_callback(self._lookups.discard)
-        return Failure(IgnoreRequest())  # raised, it would keep the request and its reply in a reference cycle
+        # Raised, it would keep the request and its reply in a reference cycle.
+        return Failure(IgnoreRequest())  # type: ignore[no-untyped-call]
 
     async def _look_up(self, site: _Site) -> None:
         cached = None

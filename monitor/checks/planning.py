@@ -15,7 +15,7 @@ from monitor.store.commit import Commit, NewEvent, NewVersion, Retention
 from monitor.store.entries import StoredEntry, entry_writes, point_writes
 from monitor.store.state import CheckRecord, KeptReply, Reference, Target
 
-KEPT_REPLIES = 5
+KEPT_REPLIES = 3
 _TICK = 0.001
 
 

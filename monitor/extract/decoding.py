@@ -33,11 +33,11 @@ def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> 
     for mark, codec in _BYTE_ORDER_MARKS:
         if body.startswith(mark):
             return Decoded(body[len(mark) :].decode(codec, "replace"), codec)
-    codec = (encoding and codec_named(encoding)) or _unmarked_utf16(body)
-    if not codec and declared_in_header(content_type) == UTF8:
+    known = (encoding and codec_named(encoding)) or _unmarked_utf16(body)
+    if not known and declared_in_header(content_type) == UTF8:
         with suppress(UnicodeDecodeError):
             return Decoded(body.decode(UTF8), UTF8)
-    codec = codec or _choose(body, content_type)
+    codec = known or _choose(body, content_type)
     return Decoded(body.decode(codec, "replace"), codec)
 
 

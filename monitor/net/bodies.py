@@ -32,7 +32,7 @@ def decode_body(body: bytes, content_encoding: str, limit: int) -> bytes:
         if decoder and body and len(body) <= limit:
             try:
                 body = decoder(body, limit)
-            except (zlib.error, brotli.error, zstd.ZstdError, EOFError):
+            except (zlib.error, brotli.error, zstd.ZstdError, EOFError):  # type: ignore[misc]
                 raise FetchError(f"the reply's {name} stream is cut short or damaged", retryable=True) from None
     return body
 

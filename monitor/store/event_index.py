@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from monitor.compression import decompress
 from monitor.events import Event
+from monitor.store.packed_events import unpacked
 from monitor.store.tables import TERMS, Backend, Where
 
 
@@ -47,4 +47,4 @@ class EventIndex:
 
     def _find(self, where: Where) -> list[StoredEvent]:
         rows = self._backend.find("events", where, columns=["seq", "page_version", "data"])
-        return [StoredEvent(row["seq"], Event.from_bytes(decompress(row["data"])), row["page_version"]) for row in rows]
+        return [StoredEvent(row["seq"], unpacked(row["data"]), row["page_version"]) for row in rows]

@@ -12,11 +12,13 @@ from monitor.events import Event
 from monitor.extract.content import Content
 from monitor.store.commit import Commit, NewVersion
 from monitor.store.outbox import DONE, DROPPED, delivery_row
+from monitor.store.packed_events import packed, unpacked
 from monitor.store.state import Target
 from monitor.store.tables import TERMS, Add, Backend, Delete, Update, Where, Write
 from monitor.store.terms import event_terms
 
 _WHOLE_EVERY = 50
+_KEPT_RECEIPTS = 5  # events whose finished deliveries are remembered
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,12 @@ class History:
     def events(self, after: int = 0, limit: int = 0) -> list[tuple[int, Event]]:
         """With their sequence numbers. A reader that goes on from the last one it saw misses none."""
         rows = self._backend.find("events", [("seq", ">", after)], order=["seq"], limit=limit)
-        return [(row["seq"], Event.from_bytes(decompress(row["data"]))) for row in rows]
+        return [(row["seq"], unpacked(row["data"])) for row in rows]
 
     def latest_events(self, target: Target, limit: int = 0) -> list[Event]:
         """Newest first."""
         rows = self._backend.find("events", [("target", "=", target.key)], order=["-number"], limit=limit)
-        return [Event.from_bytes(decompress(row["data"])) for row in rows]
+        return [unpacked(row["data"]) for row in rows]
 
     def writes(self, commit: Commit) -> Iterator[Write]:
         if commit.version:
@@ -71,32 +73,36 @@ class History:
             previous: Where = [("id", "=", f"{key}:{number - 1}"), ("is_delta", "=", 0)]
             for whole in self._backend.find("versions", previous):
                 delta = compress(decompress(whole["data"]), base=version.content)
-                yield Update("versions", previous, {"is_delta": 1, "data": delta})
+                yield Update("versions", previous, {"is_delta": 1, "data": delta}, shrinks=True)
 
 
 def _event_writes(commit: Commit) -> Iterator[Write]:
     target = commit.target
     for number, new in enumerate(commit.events, start=target.events - len(commit.events) + 1):
-        packed, owner = compress(new.event.to_bytes()), {"target": target.key, "number": number}
+        data, owner = packed(new.event), {"target": target.key, "number": number}
         about = {"group": target.group, "job": target.job, "kind": new.event.kind, "at": commit.check.at}
         index = {"page_version": target.versions, TERMS: event_terms(new.event)}
-        yield Add("events", {"id": new.event.id, **owner, **about, **index, "data": packed})
+        yield Add("events", {"id": new.event.id, **owner, **about, **index, "data": data})
         for delivery in new.deliveries:
-            own = compress(new.variants[delivery.id].to_bytes()) if delivery.id in new.variants else packed
+            own = packed(new.variants[delivery.id]) if delivery.id in new.variants else data
             yield Add("deliveries", delivery_row(delivery) | owner | {"event": own})
 
 
 def _pruning(commit: Commit) -> Iterator[Write]:
     """A target's newest version and event always stay. An undelivered event lives on in its delivery."""
     target, keep = commit.target, commit.retention
-    tables: list[tuple[str, int, Where]] = [
-        ("versions", target.versions, []),
-        ("events", target.events, []),
-        ("deliveries", target.events, [("state", "in", [DONE, DROPPED])]),
+    if not (keep.age or commit.version or commit.events):
+        return
+    # Only a list looks back at what it has delivered, to tell who has had a story.
+    receipts = keep.count if target.keys else min(keep.count or _KEPT_RECEIPTS, _KEPT_RECEIPTS)
+    tables: list[tuple[str, int, int | None, Where]] = [
+        ("versions", target.versions, keep.count, []),
+        ("events", target.events, keep.count, []),
+        ("deliveries", target.events, receipts, [("state", "in", [DONE, DROPPED])]),
     ]
-    for table, newest, prunable in tables:
+    for table, newest, count, prunable in tables:
         own: Where = [("target", "=", target.key), *prunable]
-        if keep.count and newest > keep.count and (commit.version or commit.events):
-            yield Delete(table, [*own, ("number", "<=", newest - keep.count)])
+        if count and newest > count:
+            yield Delete(table, [*own, ("number", "<=", newest - count)])
         if keep.age and newest > 1:
             yield Delete(table, [*own, ("number", "<", newest), ("at", "<", commit.check.at - keep.age)])

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.compression import compress, decompress
 from monitor.events import Event
 from monitor.store import codec
 from monitor.store.jobs import CONSOLE
+from monitor.store.packed_events import packed, unpacked
 from monitor.store.tables import Add, Backend, Delete, Row, Update, Where, Write
 
 PENDING, DONE, FAILED, DROPPED = "pending", "done", "failed", "dropped"
@@ -76,7 +76,7 @@ class Outbox:
     def with_events(self, ids: Sequence[str]) -> list[tuple[Delivery, Event]]:
         """Those of them that are undelivered, oldest first."""
         rows = self._backend.find("deliveries", [("id", "in", ids), *_OPEN], order=_OLDEST_FIRST)
-        return [(codec.load(Delivery, row["data"]), Event.from_bytes(decompress(row["event"]))) for row in rows]
+        return [(codec.load(Delivery, row["data"]), unpacked(row["event"])) for row in rows]
 
     def waiting(self, groups: Collection[str]) -> list[Delivery]:
         """The pending ones, oldest first."""
@@ -103,7 +103,7 @@ class Outbox:
         """Deliveries that belong to no check. One whose id was used in the past days is left out."""
         writes: list[Write] = []
         for delivery, event in notices:
-            row = delivery_row(delivery) | {"target": "", "number": 0, "event": compress(event.to_bytes())}
+            row = delivery_row(delivery) | {"target": "", "number": 0, "event": packed(event)}
             old: Where = [("target", "=", ""), ("at", "<", delivery.at - _NOTICES_KEPT_SECONDS)]
             writes += (Add("deliveries", row), Delete("deliveries", [*old, ("state", "in", [DONE, DROPPED])]))
         self._backend.apply(writes)

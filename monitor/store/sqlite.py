@@ -194,13 +194,16 @@ def _statement(write: Write) -> tuple[str, list[Any]]:
         return f"DELETE FROM [{write.table}] WHERE {condition}", values
     if isinstance(write, Update):
         condition, values = _condition(write.where)
-        return f"{_update(write.table, tuple(write.values))} WHERE {condition}", [*write.values.values(), *values]
+        update = _update(write.table, tuple(write.values), write.shrinks)
+        return f"{update} WHERE {condition}", [*write.values.values(), *values]
     return _insert(write.table, tuple(write.row), isinstance(write, Put)), list(write.row.values())
 
 
 @cache
-def _update(table: str, columns: tuple[str, ...]) -> str:
-    return f"UPDATE [{table}] SET " + ", ".join(f"[{name}] = ?" for name in columns)
+def _update(table: str, columns: tuple[str, ...], shrinks: bool) -> str:
+    """SQLite never fills the room that a row gives up in place, so one that shrinks is moved to the table's end."""
+    move = [f"rowid = (SELECT max(rowid) + 1 FROM [{table}])"] if shrinks else []
+    return f"UPDATE [{table}] SET " + ", ".join([*(f"[{name}] = ?" for name in columns), *move])
 
 
 @cache

@@ -53,6 +53,7 @@ class Update:
     table: str
     where: Where
     values: Row
+    shrinks: bool = False  # it makes one row much smaller, for good
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ def test_a_thousand_changes_with_keep_ten_stay_bounded(store):
     for number in range(1000):
         target = advance(store, target, f"version {number}", retention=Retention(count=10), delivered=True)
     sizes = {table: store.backend.count(table) for table in ("versions", "events", "deliveries", "blobs", "checks")}
-    assert sizes == {"versions": 10, "events": 10, "deliveries": 10, "blobs": 1, "checks": 50}
+    assert sizes == {"versions": 10, "events": 10, "deliveries": 5, "blobs": 1, "checks": 50}
     assert store.history.content(target, 991).text == "version 990"
     assert store.history.content(target, 990) is None
 
