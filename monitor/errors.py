@@ -21,6 +21,10 @@ class QueueError(AwayError):
     """Redis cannot be used. To a check that is the same as a store that is away."""
 
 
+class BackupError(PagewardenError):
+    """A backup cannot be written or read."""
+
+
 class CheckError(PagewardenError):
     """One check cannot be completed. The other jobs go on."""
 

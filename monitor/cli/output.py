@@ -29,6 +29,10 @@ def print_json(value: object) -> None:
     sys.stdout.buffer.write(json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8", "replace") + b"\n")
 
 
+def say(message: str) -> None:
+    out.print(Text(one_line(message)), soft_wrap=True)
+
+
 def complain(message: str, style: str = "red") -> None:
     err.print(Text(one_line(redact(message)), style), soft_wrap=True)
 

@@ -66,15 +66,22 @@ def opened(url: str) -> Iterator[Store]:
         store.close()
 
 
-def _open_backend(url: str) -> Backend:
+def sqlite_path(url: str) -> Path | None:
+    """None for MongoDB."""
     if url.startswith(("mongodb://", "mongodb+srv://")):
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # pymongo warns about its own use of `cryptography`
-            from monitor.store.mongo import MongoBackend
-
-        return MongoBackend(url)
+        return None
     if url.startswith("sqlite:///") and (path := url.removeprefix("sqlite:///")):
-        return SqliteBackend(str(Path(path).expanduser()))
+        return Path(path).expanduser()
     raise UsageError(
         "PAGEWARDEN_STORE must be sqlite:///PATH (an absolute path makes four slashes) or mongodb://HOST/DB"
     )
+
+
+def _open_backend(url: str) -> Backend:
+    if path := sqlite_path(url):
+        return SqliteBackend(str(path))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # pymongo warns about its own use of `cryptography`
+        from monitor.store.mongo import MongoBackend
+
+    return MongoBackend(url)

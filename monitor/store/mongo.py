@@ -36,7 +36,10 @@ class MongoBackend:
 
     def format_version(self) -> int:
         with self._guarded():
-            return int(self._format().get("version", 0))
+            found = self._format()
+        if found.get("restoring"):
+            raise StoreError(f"a restore into {self._address} has not finished; if it was interrupted, run it again")
+        return int(found.get("version", 0))
 
     def upgrade(self, version: int, tables: Sequence[Table]) -> None:
         with self._guarded():

@@ -10,6 +10,7 @@ from typing import BinaryIO, ClassVar
 from monitor.events import Event
 from monitor.fields import Name
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
+from monitor.whole_files import sync_folder
 
 _BLOCK = 65536
 _EVENT_START = b'{"id": "'
@@ -38,7 +39,7 @@ class File(Channel):
             file.flush()
             os.fsync(file.fileno())
         if is_new:
-            _sync_folder(path.parent)
+            sync_folder(path.parent)
 
 
 def _repair_last_line(file: BinaryIO) -> None:
@@ -63,11 +64,3 @@ def _is_torn_event(line: bytes) -> bool:
     except ValueError:
         return True
     return False
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

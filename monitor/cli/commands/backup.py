@@ -1,0 +1,61 @@
+"""`pagewarden backup`"""
+
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from monitor.cli.backups import STANDARD_STREAM, contents
+from monitor.cli.output import AsJson, print_json, say
+from monitor.errors import BackupError, UsageError
+from monitor.options import Options
+from monitor.store import sqlite_path
+from monitor.store.backup import back_up
+from monitor.whole_files import written_whole
+
+
+def backup(
+    file: Annotated[str, typer.Argument(metavar="FILE", help="A new file, a folder, or - for standard output.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Replace FILE, once the new backup is whole.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the whole store to one file. Checks may go on meanwhile."""
+    store = Options.read().store
+    try:
+        if file == STANDARD_STREAM:
+            _to_standard_output(store, as_json)
+            return
+        path = _destination(file, store, replace)
+        with written_whole(path, replace=replace) as output:
+            summary = back_up(store, output)
+            size = output.tell()
+    except OSError as error:
+        raise BackupError(f"the backup cannot be written to {file}: {error.strerror}") from None
+    if as_json:
+        print_json({"file": str(path), "bytes": size, **asdict(summary)})
+    else:
+        say(f"Backed up {contents(summary)} to {path} ({size:,} bytes).")
+
+
+def _to_standard_output(store: str, as_json: bool) -> None:
+    if as_json or sys.stdout.isatty():
+        raise UsageError("with -, standard output carries the backup: pipe or redirect it, and leave out --json")
+    back_up(store, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _destination(file: str, store: str, replace: bool) -> Path:
+    path = Path(file).expanduser()
+    if path.is_dir() or file.endswith("/"):
+        path /= time.strftime("pagewarden-%Y%m%dT%H%M%SZ.jsonl.zst", time.gmtime())
+    path = path.resolve()
+    if (own := sqlite_path(store)) and str(path) in (f"{own.resolve()}{end}" for end in ("", "-wal", "-shm")):
+        raise UsageError(f"{file} is the store itself; name another file")
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{file} is not an ordinary file; give - and redirect the output")
+    if path.exists() and not replace:
+        raise UsageError(f"{path} exists; name another file, or give --replace")
+    return path

@@ -1,0 +1,50 @@
+"""Backing a store up and restoring it. docs/backups.md describes the format and what a backup promises.
+
+Both go through SQLite. A backup is written from one read transaction: on the store itself, or on a scratch copy of a
+MongoDB store. A restore reads the whole backup into a scratch store, and only then touches the real one.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import BinaryIO
+
+from monitor.errors import BackupError
+from monitor.store.backup.archive import Summary, write_archive
+from monitor.store.backup.places import place_of
+from monitor.store.backup.reading import ArchiveReader
+from monitor.store.backup.scratch import Scratch
+from monitor.store.integrity import unreadable_records
+from monitor.store.migrations import migrate
+
+
+def back_up(url: str, output: BinaryIO) -> Summary:
+    """Neither creates nor migrates the store."""
+    with place_of(url).snapshot() as snapshot:
+        return write_archive(output, snapshot.format_version(), snapshot.scan)
+
+
+def verify(source: BinaryIO) -> Summary:
+    with _unpacked(source) as (_, summary):
+        return summary
+
+
+def restore(source: BinaryIO, url: str, *, replace: bool = False) -> Summary:
+    place = place_of(url)
+    place.check_vacant(replace=replace)  # again later; this spares the wait for a refusal
+    with _unpacked(source) as (scratch, summary):
+        place.install(scratch, replace=replace)
+    return summary
+
+
+@contextmanager
+def _unpacked(source: BinaryIO) -> Iterator[tuple[Scratch, Summary]]:
+    reader = ArchiveReader(source)
+    with closing(Scratch(reader.store_format)) as scratch:
+        for table, rows in reader.tables():
+            if (count := scratch.load(table, rows, on_conflict="NOTHING")) != reader.summary.rows[table.name]:
+                repeats = reader.summary.rows[table.name] - count
+                raise BackupError(f"the backup is damaged: {repeats:,} of its {table.name} repeat an id or a number")
+        migrate(scratch)
+        if problem := next(unreadable_records(scratch), None):
+            raise BackupError(f"the backup is damaged: {problem}")
+        yield scratch, reader.summary
