@@ -26,6 +26,14 @@ def written_whole(path: Path, *, replace: bool) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
+def why_unwritable(path: Path) -> str:
+    """Empty if the file can be written, or be made along with its folders. Touches nothing."""
+    nearest = next(each for each in (path, *path.absolute().parents) if os.access(each, os.F_OK))
+    if nearest.is_dir() == (nearest == path):
+        return f"{nearest} is {'a' if nearest == path else 'no'} folder"
+    return "" if os.access(nearest, os.W_OK) else f"this user may not write to {nearest}"
+
+
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:

@@ -19,7 +19,7 @@ from monitor.hashing import digest
 from monitor.model import Model, mistakes
 from monitor.wording import unknown
 
-_loaded: dict[tuple[Path, str], ModuleType] = {}
+_loaded: dict[Path, tuple[ModuleType, str]] = {}  # the latest version of each, with its revision
 
 
 @dataclass(frozen=True)
@@ -49,15 +49,26 @@ def _load_module(name: str, base: Path) -> tuple[ModuleType, str]:
         source = Path(module.__file__ or "")
         return module, digest(source.read_bytes()) if source.is_file() else ""
     code = path.read_bytes()
-    key = (path, digest(code))
-    if key not in _loaded:
-        # Run from source under a name of its own: two folders may each have a `filters.py`, and an edit must show.
-        module = ModuleType(f"pagewarden_custom_{digest(repr(key).encode())}")
-        module.__file__ = str(path)
-        sys.modules[module.__name__] = module
+    revision, old = digest(code), _loaded.get(path)
+    if old and old[1] == revision:
+        return old
+    _loaded[path] = loaded = _run_source(path, code), revision
+    if old:  # it lives on for as long as a job still holds its function
+        sys.modules.pop(old[0].__name__, None)
+    return loaded
+
+
+def _run_source(path: Path, code: bytes) -> ModuleType:
+    """Under a name of its own: two folders may each have a `filters.py`, and an edit must show."""
+    module = ModuleType(f"pagewarden_custom_{digest(bytes(path) + code)}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
         exec(compile(code, path, "exec"), vars(module))
-        _loaded[key] = module
-    return _loaded[key], key[1]
+    except BaseException:
+        sys.modules.pop(module.__name__, None)
+        raise
+    return module
 
 
 class OwnFunction(Model):

@@ -13,8 +13,7 @@ from monitor.crawl.jar import Jar
 from monitor.errors import CheckError
 from monitor.hashing import fingerprint
 from monitor.secrets import hide_captured
-from monitor.store.cache import Cached
-from monitor.store.state import target_key
+from monitor.store.cache import Cached, session_key
 from monitor.store.threaded import StoreThread
 
 _FRESH_SECONDS = 300
@@ -89,7 +88,7 @@ class Sessions:
 
 
 def _cache_key(watch: Watch) -> str:
-    return f"session {target_key(watch.group, watch.id)}"
+    return session_key(watch.group, watch.id)
 
 
 def _source(watch: Watch) -> str:

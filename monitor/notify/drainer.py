@@ -85,12 +85,20 @@ class Drainer:
         return await self._depot.thread.call(self._depot.store.outbox.destinations, groups)
 
     async def _poll(self, seconds: float) -> None:
+        """An outage is logged once, however long it lasts."""
+        is_away = False
         while True:
             await asyncio.sleep(seconds)
             try:
                 self.wake(await self._pending())
             except StoreError as error:
-                logger.error("The outbox cannot be read: %s", error)
+                if not is_away:
+                    logger.error("The outbox cannot be read: %s", error)
+                is_away = True
+            else:
+                if is_away:
+                    logger.info("The outbox can be read again")
+                is_away = False
 
     async def _serve(self, destination: str, courier: Courier) -> None:
         alarm = self._alarms[destination]

@@ -4,8 +4,9 @@ import asyncio
 import logging
 import re
 import traceback
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 from urllib.parse import quote, unquote
 
 from monitor.events import Digest, Event
@@ -15,6 +16,8 @@ from monitor.secrets import redact
 from monitor.wording import shorten
 
 logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _SEND_SECONDS = 90
 _LONGEST_ERROR = 300
@@ -27,11 +30,20 @@ _PARTS = re.compile(r"[^\s/?&=:@]+")
 async def attempt(channel: Channel, content: Event | Digest, surroundings: Surroundings) -> float:
     """Returns the seconds for which the service wants no further message."""
     surroundings = replace(surroundings, language=channel.language or surroundings.language)
+    if isinstance(content, Digest):
+        return await _guarded(channel, lambda: channel.send_digest(content, surroundings)) or 0
+    return await _guarded(channel, lambda: channel.send(content, surroundings)) or 0
+
+
+async def probe(channel: Channel, surroundings: Surroundings) -> str | None:
+    """What works of the channel, short of a message."""
+    return await _guarded(channel, lambda: channel.probe(surroundings))
+
+
+async def _guarded(channel: Channel, action: Callable[[], Awaitable[T]]) -> T:
     try:
         async with asyncio.timeout(_SEND_SECONDS):
-            if isinstance(content, Digest):
-                return await channel.send_digest(content, surroundings) or 0
-            return await channel.send(content, surroundings) or 0
+            return await action()
     except DeliveryError as error:
         failure = error
     except TimeoutError:

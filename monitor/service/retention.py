@@ -6,7 +6,7 @@ from monitor.fields import parse_duration
 from monitor.secrets import expand
 from monitor.store import Store
 from monitor.store.jobs import StoredJob
-from monitor.store.sweeping import sweep_leftovers, sweep_target
+from monitor.store.sweeping import sweep_leftovers, sweep_session, sweep_target
 
 SWEEP_SECONDS = 3600
 
@@ -18,9 +18,16 @@ def sweep(store: Store, now: float) -> None:
     sweep_leftovers(store, now)
     for group in store.jobs.groups():
         for job in store.jobs.find(group.name):
-            for target in store.targets.find(job.group, job.id):
-                if job.removed or not job.active or target.checked_at < now - SWEEP_SECONDS:
-                    sweep_target(store, target, _age(job), now)
+            _sweep_job(store, job, now)
+
+
+def _sweep_job(store: Store, job: StoredJob, now: float) -> None:
+    targets = store.targets.find(job.group, job.id)
+    for target in targets:
+        if job.removed or not job.active or target.checked_at < now - SWEEP_SECONDS:
+            sweep_target(store, target, _age(job), now)
+    if job.removed:
+        sweep_session(store, job.group, job.id, max((target.checked_at for target in targets), default=0), now)
 
 
 def _age(job: StoredJob) -> float | None:

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from monitor.compression import compress, decompress
+from monitor.store.state import target_key
 from monitor.store.tables import Backend, Put
+
+
+def session_key(group: str, job: str) -> str:
+    """Of a job's cookies, and what its login captured."""
+    return f"session {target_key(group, job)}"
 
 
 class Cached(NamedTuple):

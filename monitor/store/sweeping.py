@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from monitor.detect.verdict import Reason
 from monitor.store import Store
+from monitor.store.cache import session_key
 from monitor.store.commit import Commit, Retention
 from monitor.store.entries import KEPT_POINT_SECONDS
 from monitor.store.sqlite import SqliteBackend
@@ -15,6 +16,7 @@ from monitor.store.targets import KEPT_DAYS
 
 _DAY = 86400
 _KEPT_EXPIRED_SECONDS = 30 * _DAY  # an old robots.txt stands in while its site's is unreachable
+_KEPT_SESSION_SECONDS = 7 * _DAY  # a job that was removed by mistake comes back logged in
 
 
 def sweep_target(store: Store, target: Target, age: float | None, now: float) -> None:
@@ -32,6 +34,13 @@ def sweep_target(store: Store, target: Target, age: float | None, now: float) ->
     # Mostly there is nothing to delete, and looking takes no lock and no sync.
     if needed := [each for each in writes if isinstance(each, Delete) and store.backend.count(each.table, each.where)]:
         store.backend.apply(needed)
+
+
+def sweep_session(store: Store, group: str, job: str, last_check: float, now: float) -> None:
+    """Forget the cookies and tokens of a job that was removed."""
+    own: Where = [("id", "=", session_key(group, job))]
+    if last_check < now - _KEPT_SESSION_SECONDS and store.backend.count("cache", own):
+        store.backend.apply([Delete("cache", own)])
 
 
 def sweep_leftovers(store: Store, now: float) -> None:

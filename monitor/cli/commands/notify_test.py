@@ -2,32 +2,22 @@
 
 import asyncio
 import sys
-import time
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, NamedTuple
-from uuid import uuid4
+from typing import Annotated
 
 import typer
 
 from monitor.checks.report import ExitStatus
 from monitor.cli.output import AsJson, complain, print_json, print_table
-from monitor.config.loader import Loaded, load_jobs
+from monitor.config.listed_channels import ListedChannel, listed_channels
+from monitor.config.loader import load_jobs
 from monitor.errors import UsageError
-from monitor.events import Event, timestamp
-from monitor.hashing import fingerprint
 from monitor.notify.channels import DeliveryError, Surroundings
-from monitor.notify.routing import Definition, resolve
+from monitor.notify.routing import resolve
+from monitor.notify.sample import sample_event
 from monitor.notify.sending import attempt
 from monitor.options import Options
 from monitor.wording import unknown
-
-
-class _Candidate(NamedTuple):
-    name: str
-    definition: Definition
-    group: str
-    base: Path
 
 
 def notify_test(
@@ -41,7 +31,7 @@ def notify_test(
     loaded = load_jobs(config)
     for mistake in loaded.mistakes:
         complain(str(mistake))
-    chosen = _choose(_candidates(loaded), names or [])
+    chosen = _choose(listed_channels(loaded), names or [])
     errors = asyncio.run(_try_all(chosen, as_json))
     results = [(each.name, each.definition["type"], error) for each, error in zip(chosen, errors, strict=True)]
     if as_json:
@@ -54,17 +44,7 @@ def notify_test(
     raise typer.Exit(ExitStatus.MISTAKE if loaded.mistakes else failed)
 
 
-def _candidates(loaded: Loaded) -> list[_Candidate]:
-    found: dict[str, _Candidate] = {}
-    for file in loaded.files:
-        if file.group and file.origin:
-            for each in (*file.channels.values(), *(each for watch in file.watches for each in watch.channels)):
-                candidate = _Candidate(str(each.get("name") or each["type"]), each, file.group, file.origin.base)
-                found.setdefault(fingerprint(file.group, each | {"kinds": None}), candidate)
-    return list(found.values())
-
-
-def _choose(candidates: list[_Candidate], names: list[str]) -> list[_Candidate]:
+def _choose(candidates: list[ListedChannel], names: list[str]) -> list[ListedChannel]:
     """A name wins over a type that is spelt the same."""
     chosen = []
     for name in dict.fromkeys(names):
@@ -75,7 +55,7 @@ def _choose(candidates: list[_Candidate], names: list[str]) -> list[_Candidate]:
     return chosen if names else candidates
 
 
-async def _try_all(candidates: list[_Candidate], as_json: bool) -> list[str | None]:
+async def _try_all(candidates: list[ListedChannel], as_json: bool) -> list[str | None]:
     from monitor.net.client import HttpClient
 
     surroundings = Surroundings(HttpClient(), sys.stderr if as_json else sys.stdout, language=Options.read().language)
@@ -85,29 +65,11 @@ async def _try_all(candidates: list[_Candidate], as_json: bool) -> list[str | No
         await surroundings.close()
 
 
-async def _try(candidate: _Candidate, surroundings: Surroundings) -> str | None:
+async def _try(candidate: ListedChannel, surroundings: Surroundings) -> str | None:
     try:
         await attempt(
-            resolve(candidate.definition), _sample(candidate.group), replace(surroundings, base=candidate.base)
+            resolve(candidate.definition), sample_event(candidate.group), replace(surroundings, base=candidate.base)
         )
     except DeliveryError as error:
         return str(error)
     return None
-
-
-def _sample(group: str) -> Event:
-    old, new = "Sample price: 20", "Sample price: 18"
-    return Event(
-        id=uuid4().hex,
-        kind="changed",
-        group=group,
-        job="notify-test",
-        name="Pagewarden test",
-        url="https://example.com/",
-        tags=["test"],
-        at=timestamp(time.time()),
-        summary="Sample price: [20 → 18]",
-        added=[new],
-        removed=[old],
-        diff=f"--- before\n+++ after\n@@ -1 +1 @@\n-{old}\n+{new}",
-    )

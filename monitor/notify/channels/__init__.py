@@ -79,6 +79,16 @@ class Channel(Plugin):
         """As `send`, for several events in one message."""
         raise DeliveryError(f"a {self.type} channel cannot send a digest", permanent=True)
 
+    async def probe(self, surroundings: Surroundings) -> str | None:
+        """Try what can be tried without sending a message, and say what worked; None if nothing can be.
+
+        Raises DeliveryError. By default it connects to the server of an http(s) `url`.
+        """
+        from monitor.notify.reaching import reach
+
+        url = str(getattr(self, "url", ""))
+        return await reach(url) if url.lower().startswith(("http://", "https://")) else None
+
     def digest_capacity(self, events: Sequence[Event], language: Language) -> int:
         """How many of `events`, from the first, one digest can name."""
         return len(events)

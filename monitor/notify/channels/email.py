@@ -2,8 +2,8 @@
 
 import asyncio
 import smtplib
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
@@ -63,10 +63,22 @@ class Email(Channel):
         await self.send_digest(Digest(event.id, [event]), surroundings)
 
     async def send_digest(self, digest: Digest, surroundings: Surroundings) -> None:
-        try:
+        with self._explained():
             refused = await asyncio.to_thread(
                 lambda: self._transmit(self._compose(digest, surroundings.language), surroundings.policy)
             )
+            if refused:
+                raise smtplib.SMTPRecipientsRefused(refused)
+
+    async def probe(self, surroundings: Surroundings) -> str:
+        with self._explained():
+            await asyncio.to_thread(self._transmit, None, surroundings.policy)
+        return f"{self.smtp_server}:{self.smtp_port} {'accepts the login' if self.username else 'answers'}"
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
         except RefusedError as error:
             raise DeliveryError(str(error), permanent=True) from None
         except UnicodeEncodeError:
@@ -74,14 +86,12 @@ class Email(Channel):
         except smtplib.SMTPNotSupportedError as error:
             raise DeliveryError(f"{self.smtp_server} cannot take this mail: {error}", permanent=True) from None
         except smtplib.SMTPRecipientsRefused as error:
-            refused = error.recipients
+            recipient, (code, text) = min(error.recipients.items(), key=lambda refusal: refusal[1][0])
+            raise self._rejection(code, text, f" for {recipient}") from None
         except smtplib.SMTPResponseException as error:
             raise self._rejection(error.smtp_code, error.smtp_error) from None
         except OSError as error:
             raise DeliveryError(f"cannot send mail through {self.smtp_server}:{self.smtp_port}: {error}") from None
-        if refused:
-            recipient, (code, text) = min(refused.items(), key=lambda refusal: refusal[1][0])
-            raise self._rejection(code, text, f" for {recipient}")
 
     def digest_capacity(self, events: Sequence[Event], language: Language) -> int:
         return self._writer(language).capacity(events)
@@ -117,13 +127,13 @@ class Email(Channel):
             return self.username
         return parseaddr(self.to[0].replace(";", ",").partition(",")[0])[1]
 
-    def _transmit(self, mail: EmailMessage, policy: AddressPolicy) -> dict[str, tuple[int, bytes]]:
-        """Return the recipients that were refused."""
+    def _transmit(self, mail: EmailMessage | None, policy: AddressPolicy) -> dict[str, tuple[int, bytes]]:
+        """Return the recipients that were refused. Without a mail, it only logs in."""
         with closing(self._connect(policy)) as server:
             self._secure(server)
             if self.username:
                 server.login(self.username, self.password or "")
-            refused = server.send_message(mail)
+            refused = {} if mail is None else server.send_message(mail)
             with suppress(OSError):  # the message is accepted by now
                 server.quit()
         return refused

@@ -10,7 +10,7 @@ from typing import BinaryIO, ClassVar
 from monitor.events import Event
 from monitor.fields import Name
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
-from monitor.whole_files import sync_folder
+from monitor.whole_files import sync_folder, why_unwritable
 
 _BLOCK = 65536
 _EVENT_START = b'{"id": "'
@@ -28,8 +28,17 @@ class File(Channel):
         except OSError as error:
             raise DeliveryError(f"cannot write to {self.path}: {error.strerror}") from None
 
+    async def probe(self, surroundings: Surroundings) -> str:
+        path = self._path_from(surroundings.base)
+        if problem := why_unwritable(path):
+            raise DeliveryError(f"cannot write to {self.path}: {problem}")
+        return f"{path} can be written"
+
+    def _path_from(self, base: Path) -> Path:
+        return base / Path(self.path).expanduser()
+
     def _append(self, base: Path, line: bytes) -> None:
-        path = base / Path(self.path).expanduser()
+        path = self._path_from(base)
         is_new = not path.exists()
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:

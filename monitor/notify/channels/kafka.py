@@ -18,6 +18,7 @@ _DEFAULTS = {"message.timeout.ms": "10000", "client.id": "pagewarden", "partitio
 _ACKNOWLEDGED = {"acks": "all", "delivery.report.only.error": False}
 _PERMANENT = ("TOO_LARGE", "AUTHORIZATION_FAILED", "TOPIC_EXCEPTION", "INVALID_RECORD", "INVALID_ARG")
 _LONGEST_FLUSH = 60
+_PROBE_SECONDS = 10
 
 # Its lines name brokers and users, and what matters in them comes back as a delivery error.
 _SILENT = logging.Logger("librdkafka", logging.CRITICAL + 1)
@@ -48,6 +49,15 @@ class Kafka(Channel):
             permanent = cause.name().endswith(_PERMANENT)
             raise DeliveryError(f"Kafka: {cause.str()}{detail}", permanent=permanent) from None
 
+    async def probe(self, surroundings: Surroundings) -> str:
+        from confluent_kafka import KafkaException
+
+        try:
+            topics = await asyncio.to_thread(lambda: _Producer(self._settings()).topics())
+        except KafkaException as error:
+            raise DeliveryError(f"Kafka: {error.args[0].str()}") from None
+        return "the brokers answer" + ("" if self.topic in topics else f", but have no topic {self.topic} yet")
+
     def _settings(self) -> dict[str, Any]:
         own = {"bootstrap.servers": ",".join(self.brokers), "message.max.bytes": self.max_bytes + 10_000}
         return {**_DEFAULTS, **own, **self.config, **_ACKNOWLEDGED}
@@ -68,6 +78,10 @@ class _Producer:
     def last_problem(self) -> str:
         """Such as a refused connection or login, of which the delivery report says only that it timed out."""
         return self._problems[0]
+
+    def topics(self) -> list[str]:
+        """All of them, because asking for one by name may create it."""
+        return list(self._producer.list_topics(timeout=_PROBE_SECONDS).topics)
 
     def produce(self, topic: str, event: Event) -> None:
         from confluent_kafka import KafkaError, KafkaException

@@ -44,6 +44,17 @@ class RedisStream(Channel):
             permanent = isinstance(error, refusals) or "WRONGTYPE" in str(error)
             raise DeliveryError(f"Redis: {error}", permanent=permanent) from None
 
+    async def probe(self, surroundings: Surroundings) -> str:
+        from redis import RedisError
+
+        try:
+            kind = await self._client(surroundings).type(self.stream)
+        except (RedisError, OSError, ValueError) as error:
+            raise DeliveryError(f"Redis: {error}") from None
+        if kind not in (b"none", b"stream"):
+            raise DeliveryError(f"the key {self.stream} holds something other than a stream")
+        return "Redis answers"
+
     def _client(self, surroundings: Surroundings) -> "Redis":
         from redis.asyncio import Redis
 

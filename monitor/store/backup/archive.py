@@ -21,7 +21,7 @@ VERSION = 1
 MAX_LINE_BYTES = 100_000_000
 
 _OF_PROCESSES = ("leases", "nodes")  # they speak of processes that a restored store doesn't have
-_PACKING = {zstd.CompressionParameter.compression_level: 3, zstd.CompressionParameter.checksum_flag: 1}
+_PACKING: dict[int, int] = {zstd.CompressionParameter.compression_level: 3, zstd.CompressionParameter.checksum_flag: 1}
 _to_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
 

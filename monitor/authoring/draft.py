@@ -1,0 +1,124 @@
+"""A job file that is to get one more job. Its other bytes do not change, whatever its encoding and line ends."""
+
+import codecs
+import fcntl
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from monitor.authoring.job_text import as_yaml
+from monitor.authoring.splicing import Splice, splices
+from monitor.config.job_file import JobFile, JobFileBuilder
+from monitor.config.mistakes import Mistake, UnreadableError
+from monitor.config.reading import Parsed, parse_file
+from monitor.config.watch import job_id
+from monitor.errors import UsageError
+from monitor.whole_files import written_whole
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_UNMARKED = ("utf-8", "gb18030", "cp1252", "utf-16-le", "utf-16-be")
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class Draft:
+    """Raises UsageError and OSError. A file that does not exist counts as empty."""
+
+    def __init__(self, path: Path) -> None:
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder; name the job file in it that the job should go into")
+        self._path, self._is_json = path, path.suffix.lower() == ".json"
+        self._data = path.read_bytes() if path.exists() else b""
+        try:
+            parsed = parse_file(self._data, self._is_json)
+        except UnreadableError as error:
+            raise UsageError(str(Mistake(str(path), error.line, "", str(error)))) from None
+        root = {} if parsed.value is None else parsed.value
+        self.values: dict[str, Any] = {"jobs": None} | root if isinstance(root, dict) else root
+        self._before = self._built(Parsed(self.values, parsed.problems, parsed.lines))
+        if self._before.group is None:
+            raise UsageError(str(self._before.mistakes[0]))
+        self.urls = self._before.listed  # by the job's id
+
+    def add(self, job: dict[str, Any], comments: Sequence[str]) -> None:
+        """The new text is read back first, and must mean what the old one did, and the job."""
+        wanted = self.values | {"jobs": [*(self.values["jobs"] or ()), job]}
+        for data in self._candidates(job, comments):
+            with suppress(UnreadableError):
+                if (parsed := parse_file(data, self._is_json)).value == wanted:
+                    self._check(parsed, job_id(job))
+                    return self._write(data)
+        raise UsageError(f"{self._path} is laid out so that a job cannot be added safely; paste it in by hand")
+
+    def _candidates(self, job: dict[str, Any], comments: Sequence[str]) -> Iterator[bytes]:
+        """For each encoding that it may have. Escapes serve where the job's characters don't fit that."""
+        mark = next((mark for mark in _MARKS if self._data.startswith(mark)), b"")
+        for codec in [_MARKS[mark]] if mark else _UNMARKED:
+            for only_ascii in (False, True):
+                with suppress(UnicodeError, yaml.YAMLError):
+                    text = self._data.removeprefix(mark).decode(codec)
+                    yield mark + self._with_job(text, job, comments, only_ascii).encode(codec)
+
+    def _with_job(self, text: str, job: dict[str, Any], comments: Sequence[str], only_ascii: bool) -> str:
+        text = text if text.strip() or not self._is_json else "{}\n"
+
+        def block(margin: int) -> str:
+            return as_yaml(job, comments, margin, only_ascii=only_ascii)
+
+        for splice in reversed(splices(_LINE_END.sub("\n", text), job, block, only_ascii=only_ascii)):
+            text = _applied(splice, text)
+        return text
+
+    def _check(self, parsed: Parsed, name: str) -> None:
+        """The mistakes of other jobs, such as a variable that is not set here, are no obstacle."""
+        after, own = self._built(parsed), (f"jobs[{len(parsed.value['jobs']) - 1}]", "defaults")
+        if not any(watch.id == name for watch in after.watches):
+            cause = next((each for each in after.mistakes if each.key.startswith(own)), after.mistakes[0])
+            raise UsageError(f"{name!r} would not be valid in {self._path}: {cause.key}: {cause.message}")
+
+    def _built(self, parsed: Parsed) -> JobFile:
+        return JobFileBuilder(str(self._path), parsed, with_channels=False).build(self._path.absolute())
+
+    def _write(self, data: bytes) -> None:
+        real = self._path.resolve()
+        if not real.exists():
+            with real.open("xb") as new:
+                new.write(data)
+            return
+        with real.open("ab"), written_whole(real, replace=True) as file:  # the first fails if it is read-only
+            file.write(data)
+            status = real.stat()
+            with suppress(PermissionError):
+                os.fchown(file.fileno(), status.st_uid, status.st_gid)
+            os.fchmod(file.fileno(), status.st_mode & 0o7777)
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Draft]:
+    """One at a time, so that of two `add`s neither loses the other's job."""
+    folder = os.open(path.resolve().parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network disks have no locks
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield Draft(path)
+    finally:
+        os.close(folder)
+
+
+def _applied(splice: Splice, text: str) -> str:
+    """The splice counts each line end as one character."""
+    start, end = splice.start, splice.end
+    for pair in re.finditer("\r\n", text):
+        start, end = start + (pair.start() < start), end + (pair.start() < end)
+    line_end = found[0] if (found := _LINE_END.search(text)) else "\n"
+    return text[:start] + splice.text.replace("\n", line_end) + text[end:]

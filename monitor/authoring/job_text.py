@@ -1,0 +1,60 @@
+"""A suggested job as values and as YAML."""
+
+from collections.abc import Collection, Sequence
+from itertools import count
+from textwrap import indent
+from typing import Any
+
+import yaml
+
+from monitor.authoring.suggesting import Suggestion
+from monitor.extract.plain_text import one_line
+from monitor.masking import masked_urls
+from monitor.secrets import redact, without_credentials
+from monitor.wording import shorten
+
+_LONGEST_NAME = 60
+_NARROWING = ("select", "processor", "items", "when")
+
+
+def job_for(url: str, suggestion: Suggestion, name: str, taken: Collection[str]) -> dict[str, Any]:
+    if not name:
+        usual = _literal(shorten(one_line(suggestion.title or _address(url)), _LONGEST_NAME))
+        name = next(each for each in (usual if n == 1 else f"{usual} ({n})" for n in count(1)) if each not in taken)
+    return {"name": name, "url": url, **_literal(suggestion.keys)}
+
+
+def remarks(suggestion: Suggestion, defaults: Collection[str]) -> list[str]:
+    """`defaults` are the keys that the job will inherit."""
+    said = [suggestion.reason, *suggestion.hints]
+    if inherited := ", ".join(key for key in _NARROWING if key in defaults):
+        said.append(f"That is before the file's default {inherited}; `pagewarden test` shows what is left.")
+    return [one_line(redact(masked_urls(text))) for text in said]
+
+
+def as_yaml(job: dict[str, Any], comments: Sequence[str], margin: int = 2, *, only_ascii: bool = False) -> str:
+    """One entry of `jobs:`."""
+    entry = yaml.dump([job], Dumper=_Dumper, allow_unicode=not only_ascii, sort_keys=False, width=10_000)
+    said = (each.encode("ascii", "replace").decode() if only_ascii else each for each in comments)
+    return indent("".join(f"# {each}\n" for each in said) + entry, " " * margin)
+
+
+def _address(url: str) -> str:
+    """Without a query or a login, which may be secret."""
+    return without_credentials(url).split("://", 1)[-1].partition("?")[0].partition("#")[0].rstrip("/")
+
+
+def _literal(value: Any) -> Any:
+    """What came from the page must not be taken for an environment variable."""
+    if isinstance(value, dict):
+        return {key: _literal(each) for key, each in value.items()}
+    return redact(value).replace("${", "$${") if isinstance(value, str) else value
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """Quoted wherever a reader might take it for something else."""
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=None if data[:1].isalpha() else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)

@@ -1,0 +1,69 @@
+"""Fetching a page as a job would, to suggest one for it."""
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from monitor.authoring.suggesting import Suggestion, suggest
+from monitor.checks.check import Check
+from monitor.checks.file_run import Order
+from monitor.crawl.launch import run_order
+from monitor.detect.verdict import Reason
+from monitor.errors import CheckError, PagewardenError, UsageError
+from monitor.store import SCRATCH_STORE
+
+
+class Looker:
+    def __init__(self, job_file: Mapping[str, Any], folder: Path | None, settings: Mapping[str, object]) -> None:
+        """The file that the job is meant for lends its `allow_networks` and default `fetcher`."""
+        self._networks = job_file.get("allow_networks") or []
+        self._fetcher = (job_file.get("defaults") or {}).get("fetcher") or {}
+        self._folder = folder
+        self._settings = {**settings, "PAGEWARDEN_STORE": SCRATCH_STORE}
+
+    def suggestion(self, url: str, *, render: bool = False) -> Suggestion:
+        """Raises CheckError if the page cannot be had."""
+        if render:
+            return _in_browser(self._look(url, render=True), "")
+        plain = self._look(url, render=False)
+        if plain.kind != "script":
+            return plain
+        try:
+            return _in_browser(self._look(url, render=True), "Scripts build the page, so it needs a browser. ")
+        except CheckError as error:
+            return replace(plain, hints=(*plain.hints, f"It could not be tried in one: {error}"))
+
+    def _look(self, url: str, *, render: bool) -> Suggestion:
+        check = self._check({"url": url, "fetcher": self._fetcher | ({"render_js": True} if render else {})})
+        verdict, reply = check.verdict, check.reply
+        assert verdict is not None
+        if reply is None or verdict.reason in (Reason.ERROR, Reason.REFUSED):
+            raise CheckError(verdict.detail)
+        found = suggest(reply, check.watch.job.fetcher.encoding)
+        # A page that is only a frame for scripts, or for a product's data, is rightly suspect as text.
+        is_empty = any(each.rule == "empty" for each in verdict.held_back)
+        is_explained = (found.kind == "script" and not render) or "items" in found.keys
+        if verdict.reason is Reason.SUSPECT and not (is_explained and is_empty):
+            raise CheckError(verdict.detail)
+        return found
+
+    def _check(self, job: dict[str, Any]) -> Check:
+        checks: list[Check] = []
+        # Beside the job file, where a default `fetcher` finds its cookies and modules.
+        with tempfile.NamedTemporaryFile("w", prefix=".add-", suffix=".json", dir=self._folder) as file:
+            json.dump({"allow_networks": self._networks, "jobs": [job]}, file)
+            file.flush()
+            order = Order(file.name, preview=True, on_finish=lambda check, _: checks.append(check))
+            report = run_order(order, self._settings)
+        if report.mistakes:
+            raise UsageError(report.mistakes[0].message)
+        if not checks:
+            raise PagewardenError("; ".join(report.breakdowns))
+        return checks[0]
+
+
+def _in_browser(found: Suggestion, why: str) -> Suggestion:
+    return replace(found, reason=why + found.reason, keys={"fetcher": {"render_js": True}} | found.keys)

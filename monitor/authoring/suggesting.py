@@ -1,0 +1,183 @@
+"""From a reply to the kind of job that suits it. Each guess is tried on the reply before it is offered.
+
+In doubt the whole text is watched, because that misses no change.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from monitor.authoring.json_lists import record_list
+from monitor.errors import ExtractError
+from monitor.extract.cleaning import open_document
+from monitor.extract.content import Entry, Line, Reply
+from monitor.extract.document import Document
+from monitor.extract.links import canonical_link
+from monitor.extract.numbers import is_number
+from monitor.extract.pdf import is_pdf
+from monitor.extract.plain_text import one_line
+from monitor.extract.records import Items, ItemsField, read_entries
+from monitor.extract.records.entry import as_text
+from monitor.extract.records.headlines import width
+from monitor.extract.regions import is_furniture
+from monitor.wording import counted, shorten
+
+_ITEMS: TypeAdapter[Items] = TypeAdapter(ItemsField)
+_FEWEST_ENTRIES = 3
+_LIST_SHARE = 0.3  # of the page's text that headlines must make up
+_PROSE_SHARE = 0.05  # and that paragraphs which follow one another may
+_PARAGRAPH_WIDTH = 80
+_TITLE_START = 12
+_TABLE_SHARE = 0.5
+_SHELL_WIDTH = 120
+_WAITING = re.compile(r"(?:enable|requires?|启用|开启) ?javascript|^\W*(?:loading|(?:正在)?加载中)\W*$", re.IGNORECASE)
+_APP_ROOT = "//*[@id='app' or @id='root' or @id='__next' or @id='__nuxt' or self::app-root][not(normalize-space())]"
+_SCRIPTS = "//script[not(@type) or contains(@type, 'script') or @type='module']"
+_FEED_LINKS = "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom')]/@href"
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    kind: str  # feed, list, product, table, json, pdf, file, script or page
+    reason: str
+    keys: dict[str, Any] = field(default_factory=dict)  # of the job, besides its name and URL
+    title: str = ""
+    hints: tuple[str, ...] = ()
+
+
+class _Page:
+    def __init__(self, reply: Reply, document: Document) -> None:
+        self.reply, self.kind = reply, document.kind
+        self.document = document.nodes() if document.kind in ("html", "xml") else document
+        self.lines = [line for line in self.document.lines() if not is_furniture(line)]
+        self.width = sum(width(line.text) for line in self.lines)
+
+    def entries(self, items: object) -> tuple[Entry, ...]:
+        with suppress(ExtractError):
+            return read_entries(_ITEMS.validate_python(items), self.document, url=self.reply.url).entries
+        return ()
+
+    def find(self, xpath: str) -> list[Any]:
+        roots = self.document.nodes().elements if self.kind in ("html", "xml") else []
+        return [found for root in roots for found in root.xpath(xpath)]
+
+
+def suggest(reply: Reply, encoding: str | None = None) -> Suggestion:
+    """Raises ExtractError."""
+    if (document := open_document(reply, encoding)) is None:
+        what = "A PDF without text" if is_pdf(reply.body) else "A binary file"
+        return Suggestion("file", f"{what}: any change to its bytes alerts.")
+    if is_pdf(reply.body):
+        return Suggestion("pdf", f"A PDF with {counted(len(document.lines()), 'line')} of text, which is compared.")
+    page = _Page(reply, document)
+    found = next(filter(None, (guess(page) for guess in _GUESSES.get(page.kind, ()))), None) or _whole(page)
+    return Suggestion(found.kind, found.reason, found.keys, found.title or _title(page), tuple(_hints(page, found)))
+
+
+def _feed(page: _Page) -> Suggestion | None:
+    is_xml_feed = page.find("/*[local-name()='rss' or local-name()='feed' or local-name()='RDF']")
+    if entries := page.entries("auto") if is_xml_feed or page.kind == "json" else ():
+        return Suggestion("feed", f"A feed with {_examples(entries)}. Each new one alerts.", {"items": "auto"})
+    if is_xml_feed:
+        keys = {"items": {"type": "auto", "allow_empty": True}}
+        return Suggestion("feed", "A feed with no entries yet. Each new one alerts.", keys)
+    return None
+
+
+def _records(page: _Page) -> Suggestion | None:
+    if (items := record_list(page.document.values()[0])) and (entries := page.entries(items)):
+        reason = f"JSON with {counted(len(entries), 'record')} at {items['select']}, told apart by {items['key']!r}."
+        return Suggestion("json", f"{reason} What is outside them is not watched.", {"items": items})
+    return None
+
+
+def _product(page: _Page) -> Suggestion | None:
+    if not (entries := page.entries("product")) or (offer := entries[0].fields)["price"] is None:
+        return None
+    price = f"{as_text(offer['price'])} {as_text(offer['currency'])}".strip()
+    reason = f"The page declares a product at {price}. A change of price or stock alerts."
+    return Suggestion("product", reason, {"items": "product"}, as_text(offer["name"]))
+
+
+def _table(page: _Page) -> Suggestion | None:
+    rows = page.entries("table")
+    if len(rows) < 2 or len(columns := list(rows[0].fields)) < 2:
+        return None
+    cells = [value for row in rows for value in row.fields.values()]
+    has_figures = sum(map(is_number, cells)) >= len(rows) / 2
+    if page.kind == "html":
+        is_main = sum(width(as_text(cell)) + 3 for cell in cells) >= _TABLE_SHARE * page.width
+        is_table = is_main and has_figures
+    else:  # prose with commas reads as CSV too
+        is_table = has_figures or re.search("csv|tab-separated", page.reply.content_type) is not None
+    reason = f"A table of {counted(len(rows), 'row')} ({shorten(', '.join(columns), 80)}), compared cell by cell."
+    return Suggestion("table", reason, {"items": "table"}) if is_table else None
+
+
+def _list(page: _Page) -> Suggestion | None:
+    if len(entries := page.entries("auto")) < _FEWEST_ENTRIES:
+        return None
+    titles = [as_text(entry.fields["title"]) for entry in entries]
+    if sum(map(width, titles)) < _LIST_SHARE * page.width or _prose(page.lines, titles) > _PROSE_SHARE * page.width:
+        return None
+    return Suggestion("list", f"A list of links with {_examples(entries)}. Each new one alerts.", {"items": "auto"})
+
+
+def _prose(lines: list[Line], titles: list[str]) -> int:
+    """An article has paragraph after paragraph, while a list has at most one under each headline."""
+    starts = {title[:_TITLE_START] for title in titles}
+    sizes = [0 if _has_any(line.text, starts) else width(line.text) for line in lines]
+    return sum(size for before, size in pairwise(sizes) if min(before, size) > _PARAGRAPH_WIDTH)
+
+
+def _has_any(text: str, starts: set[str]) -> bool:
+    """A date or a label may stand before the headline."""
+    return any(text[at : at + _TITLE_START] in starts for at in range(min(len(text), _PARAGRAPH_WIDTH)))
+
+
+def _script(page: _Page) -> Suggestion | None:
+    waits = page.find(_APP_ROOT) or any(_WAITING.search(line.text) for line in page.lines)
+    if not page.find(_SCRIPTS) or page.width > (_SHELL_WIDTH * 3 if waits else 0):
+        return None
+    reason = "The page has scripts and almost no text, so it needs a browser."
+    return Suggestion("script", reason, {"fetcher": {"render_js": True}})
+
+
+def _whole(page: _Page) -> Suggestion:
+    if page.kind == "json":
+        return Suggestion("json", "JSON with no list of records. Every value is watched.")
+    return Suggestion("page", f"A page with {counted(len(page.lines), 'line')} of text. All but noise is watched.")
+
+
+def _title(page: _Page) -> str:
+    own = "/*/*[local-name()='title'] | /*/*[local-name()='channel']/*[local-name()='title']"
+    titles = (one_line("".join(each.itertext())) for each in page.find("//head/title" if page.kind == "html" else own))
+    return next(filter(None, titles), "")
+
+
+def _hints(page: _Page, found: Suggestion) -> Iterator[str]:
+    if found.kind == "page" and page.kind == "html" and len(entries := page.entries("auto")) >= _FEWEST_ENTRIES:
+        yield f"To hear only of new headlines, of which it has {len(entries):,}, add `items: auto`."
+    for href in page.find(_FEED_LINKS)[:1] if page.kind == "html" else ():
+        if link := canonical_link(str(href), page.reply.url):
+            yield f"The site also has a feed, which is steadier for news: {link}"
+    if page.kind == "xml" and page.find("/*[local-name()='urlset' or local-name()='sitemapindex']"):
+        yield "This is a sitemap. To watch the pages that it lists, see the job key `crawl`."
+
+
+def _examples(entries: tuple[Entry, ...]) -> str:
+    title = shorten(as_text(entries[0].fields["title"]), 60)
+    return counted(len(entries), "entry", "entries") + (f", such as {title!r}" if title else "")
+
+
+_GUESSES: dict[str, tuple[Callable[[_Page], Suggestion | None], ...]] = {
+    "xml": (_feed,),
+    "json": (_feed, _records),
+    "text": (_table,),
+    "html": (_product, _table, _list, _script),
+}

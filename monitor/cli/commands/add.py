@@ -1,0 +1,75 @@
+"""`pagewarden add`"""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from monitor.checks.report import ExitStatus
+from monitor.cli.logs import show_logs
+from monitor.cli.output import AsJson, complain, print_json, say
+from monitor.errors import CheckError, PagewardenError, UsageError
+
+
+def add(
+    url: Annotated[str, typer.Argument(metavar="URL", help="A page, feed, API or document.")],
+    config: Annotated[
+        Path | None, typer.Option("--config", "-c", metavar="FILE", help="Add the job to this file, or start it.")
+    ] = None,
+    name: Annotated[str, typer.Option(help="The job's name; the page's title by default.")] = "",
+    render: Annotated[bool, typer.Option("--render", help="Run the page's scripts, even if it has text.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Look at a page, and suggest a job that watches it. Prints the job, or adds it to a job file."""
+    url, name, path = _with_scheme(url.strip()), name.strip(), config.expanduser() if config else None
+    try:
+        found = _add(url, path, name, render)
+    except CheckError as error:
+        complain(f"no job is suggested, because the page cannot be watched as it is: {error}")
+        raise typer.Exit(ExitStatus.SOME_FAILED) from None
+    except OSError as error:
+        raise PagewardenError(f"{path or error.filename} cannot be used: {error.strerror}") from None
+    if as_json:
+        print_json(found | {"file": str(path) if path else None})
+    else:
+        _print(found["job"], found["remarks"], path)
+
+
+def _with_scheme(url: str) -> str:
+    """As a browser's address bar shows it."""
+    return url if re.match(r"[A-Za-z][\w+.-]*:(?!\d)|\$\{", url) else f"https://{url}"
+
+
+def _add(url: str, path: Path | None, name: str, render: bool) -> dict[str, Any]:
+    from monitor.authoring.draft import Draft, drafting
+    from monitor.authoring.job_text import job_for, remarks
+    from monitor.authoring.looking import Looker
+
+    first = Draft(path) if path else None
+    _refuse_repeat(first.urls if first else {}, url, name)
+    values = first.values if first else {}
+    suggestion = Looker(values, path and path.parent, show_logs(verbose=False)).suggestion(url, render=render)
+    job, said = job_for(url, suggestion, name, ()), remarks(suggestion, values.get("defaults") or ())
+    if path:
+        with drafting(path) as draft:  # read again, since it may have been edited while the page loaded
+            _refuse_repeat(draft.urls, url, name)
+            draft.add(job := job_for(url, suggestion, name, draft.urls), said)
+    return {"kind": suggestion.kind, "remarks": said, "job": job}
+
+
+def _refuse_repeat(urls: dict[str, str], url: str, name: str) -> None:
+    if name in urls:
+        raise UsageError(f"the file has a job {name!r} already; give another --name")
+    if not name and (same := next((job for job, each in urls.items() if each == url), None)):
+        raise UsageError(f"the job {same!r} has this URL already; for a second one, give --name")
+
+
+def _print(job: dict[str, Any], remarks: list[str], path: Path | None) -> None:
+    from monitor.authoring.job_text import as_yaml
+
+    if path:
+        say(f"Added to {path}:")
+    sys.stdout.flush()
+    sys.stdout.buffer.write((("" if path else "jobs:\n") + as_yaml(job, remarks)).encode(errors="replace"))

@@ -1,0 +1,55 @@
+"""`pagewarden doctor`"""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from monitor.cli.output import AsJson, out, print_json
+from monitor.errors import UsageError
+from monitor.extract.plain_text import one_line
+from monitor.secrets import redact
+
+if TYPE_CHECKING:
+    from monitor.doctor.findings import Finding
+
+_STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "failure": "bold red"}
+
+
+def doctor(
+    config: Annotated[
+        str | None, typer.Option("--config", "-c", metavar="FILE", help="A job file, or a folder of them.")
+    ] = None,
+    send: Annotated[bool, typer.Option("--send", help="Send a sample alert through each channel.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Examine the store, Redis, the browser, a job file and its channels, and say how to mend what is wrong."""
+    from monitor.doctor import examine
+    from monitor.doctor.findings import exit_status
+
+    if send and not config:
+        raise UsageError("--send needs the job file that has the channels: give --config FILE")
+    findings = []
+    for finding in examine(config, send=send):
+        findings.append(finding)
+        if not as_json:
+            _print(finding)
+    if as_json:
+        print_json([_as_json(finding) for finding in findings])
+    raise typer.Exit(exit_status(findings))
+
+
+def _as_json(finding: "Finding") -> dict[str, str | None]:
+    return {
+        "part": finding.part,
+        "level": finding.level,
+        "message": redact(finding.message),
+        "remedy": finding.remedy or None,
+    }
+
+
+def _print(finding: "Finding") -> None:
+    level = (f"{finding.level:9}", _STYLES[finding.level])
+    out.print(Text.assemble(level, f"{finding.part:10}", one_line(redact(finding.message))), soft_wrap=True)
+    if finding.remedy:
+        out.print(Text(f"{'':19}-> {one_line(finding.remedy)}", "dim"), soft_wrap=True)

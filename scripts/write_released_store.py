@@ -1,0 +1,173 @@
+"""Write this release's sample store and its backup to tests/released/VERSION/, which later releases must read.
+
+    python -m scripts.write_released_store
+
+Run it when making a release. It replaces this version's folder, so never run it under a version that is out.
+The store is made by the real commands, on pages served on loopback. What `expected.json` says comes from those pages,
+not from the store.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from monitor import __version__
+from monitor.compression import zstd
+from monitor.console import accounts, channels, inbox, jobs, sessions
+from monitor.store import opened
+
+ROOT = Path(__file__).parents[1]
+PASSWORD, COOKIE = "a sample password", "visitor=first-run"
+
+# Variables keep the port out of the store, so that a test can serve the pages on another.
+JOBS = """\
+group: sample
+defaults:
+  fetcher: {delay: 0, retries: 0}
+  notifier: [desk]
+channels:
+  desk: {type: webhook, url: "${SITE}/desk"}
+jobs:
+  - {name: 收费标准, url: "${SITE}/fees", tags: [fees]}
+  - {name: News, url: "${SITE}/news", items: auto}
+  - name: Quotes
+    url: "${SITE}/quote/{symbol}"
+    for_each: {symbol: [AAA]}
+    items: {select: "$.data[*]", key: code, fields: {code: $.code, price: {select: $.last, type: number}}}
+    when: {field: price, change_percent: 10}
+"""
+FEES = [f"管理费 Management fee: {rate}%" for rate in ("1.20", "1.10", "1.00", "0.90", "0.80")]
+FIXED = [f"Clause {number}: the custodian holds the fund's assets apart from its own." for number in range(1, 6)]
+HEADLINES = [
+    "Example Bank publishes its annual report",
+    "Example Bank appoints a new finance chief",
+    "示例银行召开年度股东大会",
+    "示例银行发布业绩预告，净利润大幅增长",
+    "Example Bank announces a share buyback",
+    "Example Bank cuts its deposit rates",
+    "Example Bank opens a branch in Chengdu",
+]
+PRICES = [100, 88, 85, 82, 79]  # the last is 10% below the last that alerted, and only 4% below the one before
+ROUNDS = len(PRICES) - 1  # the last of each list is for the test to serve
+
+
+def pages(turn: int) -> dict[str, tuple[str, str]]:
+    """The Content-Type and the body, by path."""
+    numbers = range(turn + 2, turn - 1, -1)
+    links = "".join(f'<li><a href="https://example.com/news/{n}">{HEADLINES[n]}</a></li>' for n in numbers)
+    return {
+        "/fees": ("text/html; charset=utf-8", "".join(f"<p>{line}</p>" for line in (FEES[turn], *FIXED))),
+        "/news": ("text/html; charset=utf-8", f"<ul>{links}</ul>"),
+        "/quote/AAA": ("application/json", json.dumps({"data": [{"code": "AAA", "last": PRICES[turn]}]})),
+    }
+
+
+def expectations(token: str) -> dict[str, Any]:
+    return {
+        "jobs": [["console", "Terms"], ["sample", "News"], ["sample", "Quotes"], ["sample", "收费标准"]],
+        "texts": {"收费标准": ["\n".join((fee, *FIXED)) for fee in FEES[:ROUNDS]]},
+        "series": {"Quotes": PRICES[:ROUNDS]},
+        "events": {"收费标准": ROUNDS - 1, "News": ROUNDS - 1, "Quotes": 1},
+        "search": {"净利润": 1, "buyback": 1},
+        "undelivered": ["News", "收费标准"],
+        "user": {"name": "ada", "password": PASSWORD, "token": token, "unread": 2, "subscriptions": 1},
+        "cookie": COOKIE,
+        "pages": pages(ROUNDS - 1),
+        "next_pages": pages(ROUNDS),
+        "next_changes": {
+            "收费标准": {"removed": [FEES[-2]], "added": [FEES[-1]]},
+            "News": {"titles": [HEADLINES[-1]]},
+            "Quotes": {"moves": [[PRICES[1], PRICES[-1]]]},
+        },
+    }
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, state: dict[str, int], *arguments: Any) -> None:
+        self._turn = state["turn"]
+        super().__init__(*arguments)
+
+    def do_GET(self) -> None:
+        page = pages(self._turn).get(self.path)
+        self._reply(200 if page else 404, *page or ("text/plain", ""))
+
+    def do_POST(self) -> None:
+        """The receiver is down in the last round, whose deliveries stay pending."""
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self._reply(503 if self._turn == ROUNDS - 1 else 200, "text/plain", "")
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+    def _reply(self, status: int, content_type: str, body: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Set-Cookie", f"{COOKIE}; Path=/")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+
+@contextmanager
+def _serving(state: dict[str, int]) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, state)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def _pagewarden(env: dict[str, str], *arguments: str | Path, status: int = 0) -> None:
+    command = [sys.executable, "-m", "monitor", *map(str, arguments)]
+    done = subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True, check=False)
+    if done.returncode != status:
+        sys.exit(f"{arguments[0]} ended with {done.returncode}, not {status}:\n{done.stdout}{done.stderr}")
+
+
+def _use_the_console(url: str) -> str:
+    """Returns an API token."""
+    with opened(url) as store:
+        accounts.add_user(store, "ada", PASSWORD, "admin")
+        jobs.create_job(store, {"name": "Terms", "url": "https://example.com/terms", "active": False})
+        channels.save_channel(store, "ada", "mine", {"type": "webhook", "url": "https://example.com/hook"})
+        channels.subscribe(store, "ada", "mine", tag="terms")
+        events = store.history.events()
+        inbox.mark_all_read(store, "ada", events[-4][0])
+        inbox.mark(store, "ada", [events[-1][1].id])
+        return str(sessions.create_token(store, "ada", "sample", "read").secret)
+
+
+def write(folder: Path) -> None:
+    state = {"turn": 0}
+    with tempfile.TemporaryDirectory() as name, _serving(state) as site:
+        work = Path(name)
+        (work / "jobs.yaml").write_text(JOBS, encoding="utf-8")
+        url = f"sqlite:///{work}/store.db"
+        env = {key: value for key, value in os.environ.items() if not key.startswith("PAGEWARDEN_")}
+        env |= {"SITE": site, "PAGEWARDEN_STORE": url, "PAGEWARDEN_ALLOW_NETWORKS": "127.0.0.1/32"}
+        for state["turn"] in range(ROUNDS):
+            is_last = state["turn"] == ROUNDS - 1
+            hurry = {"PAGEWARDEN_RETRY_SECONDS": "60"} if is_last else {}
+            _pagewarden(env | hurry, "run", "--config", work / "jobs.yaml", status=3 if is_last else 0)
+        expected = json.dumps(expectations(_use_the_console(url)), ensure_ascii=False, indent=1)
+        (work / "expected.json").write_text(expected + "\n", encoding="utf-8")
+        _pagewarden(env, "backup", work / "backup.jsonl.zst")
+        (work / "store.db.zst").write_bytes(zstd.compress((work / "store.db").read_bytes(), level=19))
+        folder.mkdir(parents=True, exist_ok=True)
+        for part in ("jobs.yaml", "expected.json", "backup.jsonl.zst", "store.db.zst"):
+            shutil.copyfile(work / part, folder / part)
+
+
+if __name__ == "__main__":
+    write(destination := ROOT / "tests/released" / __version__)
+    print(f"Wrote {destination.relative_to(ROOT)}")

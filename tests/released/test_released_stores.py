@@ -1,0 +1,98 @@
+"""Every release's store and backup must go on working. `scripts/write_released_store.py` adds a folder here."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from monitor import __version__
+from monitor.compression import decompress
+from monitor.console import accounts, inbox, sessions
+from monitor.store.integrity import missing_parts, unreadable_records
+from monitor.store.terms import query_terms
+from tests.support.site import Page
+from tests.support.warden import Warden
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/expected.json"))
+
+
+def test_this_release_has_its_sample():
+    assert __version__ in [path.name for path in RELEASES], "run: python -m scripts.write_released_store"
+
+
+@pytest.mark.parametrize("way", ["store", "backup into sqlite", "backup into mongodb"])
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_a_released_store_is_read_and_checks_go_on_from_it(release, way, site, tmp_path, request):
+    expected = json.loads((release / "expected.json").read_bytes())
+    url = request.getfixturevalue("mongo_url") if "mongodb" in way else f"sqlite:///{tmp_path}/store.db"
+    warden = Warden(tmp_path, url)
+    warden.env["SITE"] = site.origin
+    warden.jobs_file = Path(shutil.copy(release / "jobs.yaml", tmp_path))
+    if way == "store":
+        (tmp_path / "store.db").write_bytes(decompress((release / "store.db.zst").read_bytes()))
+    else:
+        warden.cli("restore", release / "backup.jsonl.zst")
+
+    with warden.store() as store:
+        check_history(store, expected)
+        check_console(store, expected)
+        pending, old_events = store.outbox.undelivered(), store.history.events()
+    assert sorted(each.job for each in pending) == expected["undelivered"]
+
+    assert [event["id"] for event in deliveries(warden, site, expected["pages"])] == [each.event_id for each in pending]
+    assert {hit.headers.get("cookie") for hit in site.page_hits if hit.method == "GET"} == {expected["cookie"]}
+    new = deliveries(warden, site, expected["next_pages"])
+    assert {event["job"]: gist(event) for event in new} == expected["next_changes"]
+    with warden.store() as store:
+        assert {event.id for _, event in store.history.events(after=old_events[-1][0])} == {each["id"] for each in new}
+        for job, texts in expected["texts"].items():
+            assert texts_of(store, job)[:-1] == texts
+
+
+def check_history(store, expected):
+    assert [*unreadable_records(store.backend), *missing_parts(store.backend)] == []
+    assert [[job.group, job.id] for job in store.jobs.find()] == expected["jobs"]
+    for target in store.targets.find():
+        assert all(store.targets.blob(target, blob) for blob in target.blobs())
+        assert all(store.history.content(target, each.number).lines for each in store.history.versions(target))
+        assert len(store.targets.checks(target)) == sum(day.checks for day in store.targets.days(target)) > 0
+    assert {job: texts_of(store, job) for job in expected["texts"]} == expected["texts"]
+    for job, values in expected["series"].items():
+        assert [point.value for point in store.entries.series(*store.targets.find(job=job))] == values
+    assert Counter(event.job for _, event in store.history.events()) == expected["events"]
+    assert {words: len(store.events.search(query_terms(words), 9)) for words in expected["search"]} == expected[
+        "search"
+    ]
+
+
+def check_console(store, expected):
+    user = expected["user"]
+    assert accounts.password_matches(store, user["name"], user["password"])
+    assert sessions.identify(store, user["token"], "token").user.name == user["name"]
+    assert inbox.unread_count(store, user["name"]) == user["unread"]
+    subscriptions = store.subscriptions.of(user["name"])
+    assert len(subscriptions) == user["subscriptions"]
+    assert all(store.subscriptions.channel(user["name"], each.channel) for each in subscriptions)
+
+
+def texts_of(store, job):
+    [target] = store.targets.find(job=job)
+    return [store.history.content(target, each.number).text for each in store.history.versions(target)]
+
+
+def deliveries(warden, site, pages):
+    """Those of one run on these pages."""
+    site.update({path: Page(body, content_type=kind) for path, (kind, body) in pages.items()} | {"/desk": ""})
+    site.hits.clear()
+    warden.crawl()
+    return [json.loads(hit.body) for hit in site.hits_on("/desk")]
+
+
+def gist(event):
+    if added := event["items"]["added"]:
+        return {"titles": [entry["title"] for entry in added]}
+    if changed := event["items"]["changed"]:
+        return {"moves": [[each["old"], each["new"]] for each in changed]}
+    return {"removed": event["removed"], "added": event["added"]}
