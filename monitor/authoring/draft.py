@@ -45,10 +45,11 @@ class Draft:
             raise UsageError(str(Mistake(str(path), error.line, "", str(error)))) from None
         root = {} if parsed.value is None else parsed.value
         self.values: dict[str, Any] = {"jobs": None} | root if isinstance(root, dict) else root
-        self._before = self._built(Parsed(self.values, parsed.problems, parsed.lines))
-        if self._before.group is None:
-            raise UsageError(str(self._before.mistakes[0]))
-        self.urls = self._before.listed  # by the job's id
+        before = self._built(Parsed(self.values, parsed.problems, parsed.lines))
+        if before.group is None:
+            raise UsageError(str(before.mistakes[0]))
+        self.urls = before.listed  # by the job's id
+        self.mistakes = before.mistakes
 
     def add(self, job: dict[str, Any], comments: Sequence[str]) -> None:
         """The new text is read back first, and must mean what the old one did, and the job."""

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from monitor.authoring.draft import Draft
-from monitor.authoring.job_text import job_for
+from monitor.authoring.job_text import job_for, remarks
 from monitor.authoring.suggesting import suggest
 from monitor.config.loader import load_jobs
 from monitor.errors import UsageError
@@ -73,6 +73,19 @@ def test_a_pages_title_stays_text(tmp_path, monkeypatch):
     job = job_for("https://example.com/", suggest(Reply("https://example.com/", 200, "text/html", page)), "", ())
     Draft(path := tmp_path / "new.yaml").add(job, [])
     assert [watch.job.name for watch in load_jobs(path).watches] == ["${PRIVATE} [2J - url: x"]
+
+
+def test_defaults_that_narrow_the_job_are_pointed_out():
+    found = suggest(Reply("https://example.com/", 200, "text/html", PARAGRAPH.encode()))
+    assert remarks(found, ["schedule"]) == [found.reason]
+    assert "default select, items" in remarks(found, ["items", "schedule", "select"])[-1]
+
+
+def test_another_jobs_mistake_is_no_obstacle_but_is_mentioned(warden, site):
+    site["/"] = PARAGRAPH
+    warden.write({"url": "https://example.com/", "selct": "p"})
+    assert "has 1 mistake" in warden.cli("add", site.url(), "-c", warden.jobs_file).stderr
+    assert [watch.url for watch in load_jobs(warden.jobs_file).watches] == [site.url()]
 
 
 def test_an_added_job_runs_and_the_files_own_settings_apply_to_the_look(warden, site, tmp_path):

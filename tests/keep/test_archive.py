@@ -115,7 +115,8 @@ def test_two_backups_in_one_file_are_refused(data):
 
 def test_a_huge_line_or_a_huge_whole_is_refused(lines, monkeypatch):
     put("blobs", "data", b64encode(os.urandom(1_000_000)).decode())(lines)
-    assert verify(io.BytesIO(large := sealed(lines))).rows["blobs"] == 1
+    large = sealed(lines)
+    assert verify(io.BytesIO(large)).rows["blobs"] == 1
     monkeypatch.setattr(scratch, "room", lambda: 800_000)
     with pytest.raises(StoreError, match="half of the free space"):
         verify(io.BytesIO(large))

@@ -54,7 +54,8 @@ def test_back_up_restore_elsewhere_and_change_the_page(each_warden, site, tmp_pa
     warden.write({"name": "fees", "url": site.url()})
     warden.replay(site, "<p>Fee 10</p>", "<p>Fee 12</p>")
     written = warden.cli("backup", tmp_path, "--json").json
-    assert (file := Path(written["file"])).stat().st_mode & 0o777 == 0o600
+    file = Path(written["file"])
+    assert file.stat().st_mode & 0o777 == 0o600
     warden.env["PAGEWARDEN_STORE"] = spare
     assert "Restored 1 job, 2 versions and 1 event" in warden.cli("restore", "-", stdin=file.read_bytes()).stdout
     assert (tmp_path / "spare.db").stat().st_mode & 0o777 == 0o600
@@ -79,7 +80,8 @@ def test_backups_taken_beside_a_writer_that_never_pauses_are_consistent(store_ur
         writer = pool.submit(write)
         try:
             for _ in range(4):
-                wait_until(lambda seen=len(commits): len(commits) > seen or writer.done())  # noqa: B008
+                wanted = len(commits) + 2
+                wait_until(lambda wanted=wanted: len(commits) >= wanted or writer.done())
                 backups.append(backup_of(store_url))
         finally:
             stop.set()

@@ -4,13 +4,15 @@ import io
 import math
 from dataclasses import replace
 
+from monitor.detect.records import Point
 from monitor.store import opened
 from monitor.store.backup import back_up, restore
 from monitor.store.backup.archive import kept_tables
 from monitor.store.cache import Cached
+from monitor.store.entries import point_writes
 from monitor.store.schema import columns_of
 from monitor.store.state import Target
-from monitor.store.tables import Add, Put
+from monitor.store.tables import Put
 from tests.support.commits import change
 
 
@@ -23,8 +25,8 @@ def step(store, target, **options):
     commit = change(target, text_at(target, target.version + 1), **options)
     key, version = target.key, commit.target.version
     entry = {"id": f"{key}:entry", "target": key, "version": version, "number": 1, "data": str(version)}
-    point = {"id": f"{key}:{version}:0", "target": key, "key": "A", "field": "p", "at": 1.0, "value": float(version)}
-    assert store.targets.commit([replace(commit, effects=[Put("entries", entry), Add("points", point)])]) == [True]
+    points = point_writes(commit.target, [Point("A", "price", version)], None)
+    assert store.targets.commit([replace(commit, effects=[Put("entries", entry), *points])]) == [True]
     return commit.target
 
 

@@ -11,6 +11,7 @@ from monitor.checks.report import ExitStatus
 from monitor.cli.logs import show_logs
 from monitor.cli.output import AsJson, complain, print_json, say
 from monitor.errors import CheckError, PagewardenError, UsageError
+from monitor.wording import counted
 
 
 def add(
@@ -56,6 +57,8 @@ def _add(url: str, path: Path | None, name: str, render: bool) -> dict[str, Any]
         with drafting(path) as draft:  # read again, since it may have been edited while the page loaded
             _refuse_repeat(draft.urls, url, name)
             draft.add(job := job_for(url, suggestion, name, draft.urls), said)
+        if count := len(draft.mistakes):
+            complain(f"{path} has {counted(count, 'mistake')} elsewhere; see `pagewarden validate`", "yellow")
     return {"kind": suggestion.kind, "remarks": said, "job": job}
 
 
