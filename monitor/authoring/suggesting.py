@@ -83,7 +83,7 @@ def _feed(page: _Page) -> Suggestion | None:
     is_xml_feed = page.find("/*[local-name()='rss' or local-name()='feed' or local-name()='RDF']")
     if entries := page.entries("auto") if is_xml_feed or page.kind == "json" else ():
         return Suggestion("feed", f"A feed with {_examples(entries)}. Each new one alerts.", {"items": "auto"})
-    if is_xml_feed:
+    if is_xml_feed and not page.find("//*[local-name()='item' or local-name()='entry']"):
         keys = {"items": {"type": "auto", "allow_empty": True}}
         return Suggestion("feed", "A feed with no entries yet. Each new one alerts.", keys)
     return None
