@@ -9,7 +9,7 @@ from typing import Any
 
 from monitor.authoring.suggesting import Suggestion, suggest
 from monitor.checks.check import Check
-from monitor.checks.file_run import Order
+from monitor.checks.order import Order
 from monitor.crawl.launch import run_order
 from monitor.detect.verdict import Reason
 from monitor.errors import CheckError, PagewardenError, UsageError
@@ -56,7 +56,7 @@ class Looker:
         with tempfile.NamedTemporaryFile("w", prefix=".add-", suffix=".json", dir=self._folder) as file:
             json.dump({"allow_networks": self._networks, "jobs": [job]}, file)
             file.flush()
-            order = Order(file.name, preview=True, on_finish=lambda check, _: checks.append(check))
+            order = Order(file.name, preview=True, on_finish=checks.append)
             report = run_order(order, self._settings)
         if report.mistakes:
             raise UsageError(report.mistakes[0].message)
