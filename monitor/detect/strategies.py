@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 from monitor.detect.delta import Delta
 from monitor.detect.noise.rules import RULES
 from monitor.detect.words import changed_words, words
-from monitor.extract.patterns import Pattern
+from monitor.extract.patterns import Pattern, contains
 from monitor.fields import Duration, Many, Name
 from monitor.model import Plugin
 from monitor.registry import Registry
@@ -105,6 +105,20 @@ class Keyword(Strategy):
         return "no keyword came or went"
 
 
+class Gate(Strategy):
+    """Alert only while the text matches one of `present`, and none of `absent`."""
+
+    cumulative: ClassVar[bool] = True
+    present: Many[Pattern] = ()
+    absent: Many[Pattern] = ()
+
+    def objection(self, delta: Delta) -> str | None:
+        text = delta.new.text
+        if self.present and not any(contains(pattern, text) for pattern in self.present):
+            return "the text has none of the patterns in `present`"
+        return next((f"the text has {pattern!r}" for pattern in self.absent if contains(pattern, text)), None)
+
+
 def auto_among(strategies: Iterable[Strategy]) -> Auto | None:
     return next((strategy for strategy in strategies if isinstance(strategy, Auto)), None)
 
@@ -130,5 +144,6 @@ STRATEGIES: Registry[Strategy] = Registry(
         "text_diff": "monitor.detect.strategies:TextDiff",
         "simhash": "monitor.detect.strategies:SimhashDistance",
         "keyword": "monitor.detect.strategies:Keyword",
+        "gate": "monitor.detect.strategies:Gate",
     },
 )

@@ -90,7 +90,7 @@ def _clean(reply: Reply, rules: Rules, observe: Observer | None) -> Cleaned:
 
 
 def _describe_binary(reply: Reply, rules: Rules) -> Content:
-    if rules.steps or rules.expect:
-        raise not_text(reply, rules.steps[0].type if rules.steps else "expect")
+    if (steps := [step for step in rules.steps if not step.passes_binary]) or rules.expect:
+        raise not_text(reply, steps[0].type if steps else "expect")
     summary = f"binary file, {len(reply.body):,} bytes, SHA-256 {hashlib.sha256(reply.body).hexdigest()}"
     return Content((Line(summary),), "binary")

@@ -1,6 +1,7 @@
 """The steps of a job's `processor` list."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from monitor.extract.document import Document
 from monitor.model import Plugin
@@ -9,6 +10,8 @@ from monitor.registry import Registry
 
 class Processor(Plugin):
     """One step. Its fields are the options that a job file may give it."""
+
+    passes_binary: ClassVar[bool] = False  # a reply without text is watched as if this step weren't there
 
     @abstractmethod
     def apply(self, document: Document, warnings: list[str]) -> Document:
@@ -35,6 +38,19 @@ PROCESSORS: Registry[Processor] = Registry(
         "sort_lines": "monitor.extract.processors.lines:SortLines",
         "strip_whitespace": "monitor.extract.processors.lines:StripWhitespace",
         "truncate": "monitor.extract.processors.lines:Truncate",
+        "read_as": "monitor.extract.processors.trees:ReadAs",
+        "exclude": "monitor.extract.processors.trees:Exclude",
+        "show_links": "monitor.extract.processors.trees:ShowLinks",
+        "show_source": "monitor.extract.processors.source:ShowSource",
+        "strip_tags": "monitor.extract.processors.source:StripTags",
+        "format_json": "monitor.extract.processors.source:FormatJson",
+        "slice": "monitor.extract.processors.sequences:Slice",
+        "sort_matches": "monitor.extract.processors.sequences:SortMatches",
+        "split": "monitor.extract.processors.sequences:Split",
+        "find_all": "monitor.extract.processors.sequences:FindAll",
+        "reverse_lines": "monitor.extract.processors.sequences:ReverseLines",
+        "unique_lines": "monitor.extract.processors.sequences:UniqueLines",
+        "lines_between": "monitor.extract.processors.sequences:LinesBetween",
         "custom": "monitor.config.custom:Custom",
     },
 )

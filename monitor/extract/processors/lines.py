@@ -13,7 +13,7 @@ from monitor.extract.processors import Processor
 from monitor.fields import Many, Name
 
 
-class _LineStep(Processor):
+class LineStep(Processor):
     @abstractmethod
     def _edit(self, lines: list[Line]) -> list[Line]: ...
 
@@ -21,7 +21,7 @@ class _LineStep(Processor):
         return Lines(self._edit(document.lines()), kind=document.kind, selected=document.selected)
 
 
-class _LineFilter(_LineStep):
+class _LineFilter(LineStep):
     pattern: Many[patterns.Pattern] = ()
     contains: Many[Name] = ()
 
@@ -55,23 +55,26 @@ class DropLines(_LineFilter):
         return [line for line in lines if not self._matches(line)]
 
 
-class SortLines(_LineStep):
+class SortLines(LineStep):
     """Sort the lines."""
 
     reverse: bool = False
+    ignore_case: bool = False
 
     def _edit(self, lines: list[Line]) -> list[Line]:
-        return sorted(lines, key=lambda line: line.text, reverse=self.reverse)
+        return sorted(
+            lines, key=lambda line: line.text.casefold() if self.ignore_case else line.text, reverse=self.reverse
+        )
 
 
-class StripWhitespace(_LineStep):
+class StripWhitespace(LineStep):
     """Trim each line and reduce each run of spaces to one."""
 
     def _edit(self, lines: list[Line]) -> list[Line]:
         return [line._replace(text=one_line(line.text)) for line in lines]
 
 
-class Truncate(_LineStep):
+class Truncate(LineStep):
     """Keep the first `length` characters, counting one for each line break."""
 
     length: PositiveInt

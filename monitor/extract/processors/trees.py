@@ -1,0 +1,112 @@
+"""Steps that decide how markup is parsed, or that edit the parsed tree."""
+
+import re
+from dataclasses import replace
+from typing import Literal, Self
+
+from lxml import etree
+from pydantic import Field, model_validator
+
+from monitor.errors import ExtractError
+from monitor.extract.document import Document, Nodes, Source
+from monitor.extract.parsing import Element
+from monitor.extract.processors import Processor
+from monitor.extract.selectors import Css, XPath, find_css, find_xpath
+from monitor.fields import Many, Name
+
+_VALUE_AT_THE_END = re.compile(r"/(?:@([\w-]+)|text\(\))\s*$")
+_UNWANTED = "pagewarden-excluded"
+
+
+class ReadAs(Processor):
+    """Parse the text so far as one HTML or XML document, whatever it was taken for."""
+
+    format: Literal["html", "xml"]
+    namespaces: dict[Name, Name] = Field(default_factory=dict, description="URIs by the prefix that selectors use.")
+
+    @model_validator(mode="after")
+    def _check_namespaces(self) -> Self:
+        if self.namespaces and self.format != "xml":
+            raise ValueError("only XML has namespaces")
+        etree.Element("probe", nsmap=self.namespaces)  # raises ValueError for a bad prefix or URI
+        return self
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        parts = document.sources()
+        nodes = Source(["\n".join(parts)] if parts else [], kind=self.format, selected=document.selected).nodes()
+        for root in nodes.elements if self.namespaces else ():
+            self._declare(root)
+        return nodes
+
+    def _declare(self, root: Element) -> None:
+        """Parsing drops the default namespace, and selectors know only the prefixes that the tree declares."""
+        for element in root.iter(etree.Element):
+            if (uri := element.nsmap.get(None)) in self.namespaces.values() and "}" not in str(element.tag):
+                element.tag = f"{{{uri}}}{element.tag!s}"
+        etree.cleanup_namespaces(root, top_nsmap=self.namespaces, keep_ns_prefixes=list(self.namespaces))
+
+
+class Exclude(Processor):
+    """Take out what the selectors find in the whole page, even after a selection. An XPath may find attributes."""
+
+    css: Many[Css] = ()
+    xpath: Many[XPath] = ()
+
+    @model_validator(mode="after")
+    def _needs_a_selector(self) -> Self:
+        if not (self.css or self.xpath):
+            raise ValueError("give a `css` selector or an `xpath`")
+        return self
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        nodes = document.nodes()
+        pages = list(dict.fromkeys(element.getroottree().getroot() for element in nodes.elements))
+        for page in pages:
+            self._edit(page, xml=nodes.kind == "xml")
+        left = [each for each in nodes.elements if [each, *each.iterancestors()][-1] in pages]
+        return replace(nodes, elements=left)
+
+    def _edit(self, page: Element, *, xml: bool) -> None:
+        """All is found before anything is taken out, so that positions count the page as it came."""
+        unwanted = [match for selector in self.css for match in find_css(page, selector, xml=xml)]
+        values = []
+        for path in self.xpath:
+            if ending := _VALUE_AT_THE_END.search(path):
+                values += [(owner, ending[1]) for owner in _elements(page, f"({path})/..", xml)]
+            else:
+                unwanted += _elements(page, path, xml)
+        for owner, attribute in values:
+            _clear(owner, attribute)
+        for element in unwanted:
+            element.tag = element.tag if element is page else _UNWANTED
+        etree.strip_elements(page, _UNWANTED, with_tail=False)
+
+
+class ShowLinks(Processor):
+    """Write each link's address after its text, so that a new address is a change."""
+
+    def apply(self, document: Document, warnings: list[str]) -> Document:
+        if document.kind not in ("html", "xml"):
+            return document
+        nodes: Nodes = document.nodes()
+        for link in [link for root in nodes.elements for link in root.iter("a")]:
+            if (address := " ".join(link.get("href", "").split())) and address.isprintable() and address[0] != "#":
+                etree.SubElement(link, "span").text = f" ({address})"
+        return nodes
+
+
+def _elements(page: Element, path: str, xml: bool) -> list[Element]:
+    found = find_xpath(page, path, xml=xml)
+    elements = [match for match in found if not isinstance(match, str)]
+    if len(elements) < len(found):
+        raise ExtractError(f"the XPath {path!r} must find elements, or end in /@name or /text()")
+    return elements
+
+
+def _clear(owner: Element, attribute: str | None) -> None:
+    if attribute:
+        owner.attrib.pop(attribute, None)
+        return
+    owner.text = None
+    for child in owner:
+        child.tail = None
