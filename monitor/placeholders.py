@@ -9,7 +9,8 @@ from typing import Any
 CLOCK_NAMES = ("today", "now", "now_ms")
 
 _NAME = r"[^\W\d]\w*(?: \w+)*"
-_PLACEHOLDER = re.compile(rf"(?<!\$)\{{({_NAME})(?:([+-]\d{{1,5}})([mhdw]))?(?::([^{{}}\"']*%[^{{}}\"']*))?\}}")
+_BRACED = rf"\{{(?P<name>{_NAME})(?:([+-]\d{{1,5}})([mhdw]))?(?::([^{{}}\"']*%[^{{}}\"']*))?\}}"
+_PLACEHOLDER = re.compile(rf"(?<!\$)(?P<doubled>\{{)?{_BRACED}(?(doubled)\}})")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -19,7 +20,13 @@ def names_in(value: object) -> list[str]:
         value = list(value.values())
     if isinstance(value, list | tuple):
         return [name for item in value for name in names_in(item)]
-    return [match[1] for match in _PLACEHOLDER.finditer(value)] if isinstance(value, str) else []
+    matches = _PLACEHOLDER.finditer(value) if isinstance(value, str) else ()
+    return [match["name"] for match in matches if not match["doubled"]]
+
+
+def without_placeholders(text: str) -> str:
+    """What to write for `text` to be sent as it is, in a job without rows, pages or captures."""
+    return re.sub(rf"(?<!\$){_BRACED}", lambda m: f"{{{m[0]}}}" if m["name"] in CLOCK_NAMES else m[0], text)
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,9 @@ class Placeholders:
     def fill(self, text: str, escape: Callable[[str], str] = str) -> str:
         def replacement(match: re.Match[str]) -> str:
             value = self._value(match)
-            return match[0] if value is None else escape(str(value))
+            if value is None:
+                return match[0]
+            return match[0][1:-1] if match["doubled"] else escape(str(value))
 
         return _PLACEHOLDER.sub(replacement, text) if "{" in text else text
 
@@ -45,11 +54,11 @@ class Placeholders:
             return [self.fill_json(item) for item in value]
         if not isinstance(value, str):
             return value
-        whole = self._value(match) if (match := _PLACEHOLDER.fullmatch(value)) else None
+        whole = self._value(match) if (match := _PLACEHOLDER.fullmatch(value)) and not match["doubled"] else None
         return whole if isinstance(whole, int) else self.fill(value)
 
     def _value(self, match: re.Match[str]) -> str | int | None:
-        name, offset, unit, form = match.groups()
+        _, name, offset, unit, form = match.groups()
         if name not in CLOCK_NAMES or self.now is None:
             return None if offset or form else self.values.get(name)
         at = self.now + timedelta(**{_UNITS[unit]: int(offset)}) if offset else self.now

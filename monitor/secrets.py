@@ -30,6 +30,11 @@ def expand(value: Any, on_missing: Callable[[Location, str], None], place: Locat
     return value
 
 
+def without_variables(text: str) -> str:
+    """What to write for `expand` to give `text`."""
+    return _VARIABLE.sub(lambda match: "$" + match[0], text)
+
+
 def hide_captured(value: str, name: str, replacing: str = "") -> None:
     """A token that a login gave is as secret as one from the environment. A captured date must stay in pages."""
     _expanded.pop(replacing, None)
