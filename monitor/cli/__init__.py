@@ -37,7 +37,7 @@ def _options(
 
 def _add_commands(asked: str) -> None:
     """Only the one that is asked for, if it exists, so that no command pays for another's imports."""
-    modules = {module.name.replace("_", "-"): module.name for module in iter_modules(commands.__path__)}
+    modules = {module.name.rstrip("_").replace("_", "-"): module.name for module in iter_modules(commands.__path__)}
     for name in [asked] if asked in modules else modules:
         app.command(name)(getattr(import_module(f"{commands.__name__}.{modules[name]}"), modules[name]))
 

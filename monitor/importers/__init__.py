@@ -1,0 +1,1 @@
+"""Other monitors' files, and lists of URLs, to job files."""

@@ -1,0 +1,118 @@
+"""A backup's snapshots, stored as versions to read.
+
+Their text was made by other rules, so none becomes a reference: the first check builds a baseline and alerts nothing.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import brotli
+
+from monitor.detect.verdict import Reason
+from monitor.errors import StoreError
+from monitor.extract.cleaning import MAX_CONTENT_BYTES
+from monitor.extract.content import Content, Line
+from monitor.extract.plain_text import one_line
+from monitor.importers.changedetection import SOURCE
+from monitor.importers.changedetection.backup import Backup
+from monitor.importers.draft import Draft, Imported
+from monitor.store import Store
+from monitor.store.commit import Commit, NewVersion
+from monitor.store.jobs import Group, StoredJob, job_key
+from monitor.store.state import CheckRecord, Target
+from monitor.wording import counted
+
+_SUMMARY = f"imported from {SOURCE}"
+_INDEX_LINE = re.compile(r"^\s*(\d{1,10})(?:\.\d*)?,(?:.*[/\\])?([^/\\\r\n]+?)\s*$", re.MULTILINE | re.ASCII)
+_USUALLY_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    at: int
+    name: str
+
+
+def store_history(backup: Backup, imported: Imported, store: Store) -> int:
+    """Returns how many versions were added. Running it again adds only those that are newer."""
+    assert imported.group is not None
+    indexes = [(draft, index) for draft in imported.jobs if (index := _index(backup, draft.source_id))]
+    _register(store, imported.group, [draft for draft, _ in indexes])
+    added = 0
+    for draft, snapshots in indexes:
+        if len(snapshots) >= _USUALLY_KEPT:
+            draft.keys["keep"] = len(snapshots) + _USUALLY_KEPT
+        fresh = Target(imported.group, draft.name)
+        target = store.targets.get([fresh.key]).get(fresh.key, fresh)
+        if target.revision:
+            draft.notes.append("its history was not imported, because Pagewarden has checked this job already")
+            continue
+        newest = max((version.at for version in store.history.versions(target)), default=0)
+        for at, content in _contents(backup, [each for each in snapshots if each.at > newest], draft):
+            target = _append(store, target, at, content)
+            added += 1
+    return added
+
+
+def _index(backup: Backup, uuid: str) -> list[Snapshot]:
+    """Old lines hold absolute paths, of which only the base name is used."""
+    text = (backup.read(f"{uuid}/history.txt") or b"").decode("utf-8-sig", "replace")
+    lines = (_INDEX_LINE.match(line) for line in text.splitlines() if len(line) < 1000)
+    names = {int(line[1]): line[2] for line in lines if line}
+    return [Snapshot(at, f"{uuid}/{name}") for at, name in sorted(names.items())]
+
+
+def _register(store: Store, group: str, drafts: list[Draft]) -> None:
+    """As removed jobs, which have a history but never run. The job file brings them to life."""
+    known = store.jobs.get([job_key(group, draft.name) for draft in drafts])
+    new = [
+        StoredJob(group, draft.name, "", {"name": draft.name, "url": draft.url}, SOURCE, "")
+        for draft in drafts
+        if job_key(group, draft.name) not in known
+    ]
+    if new:
+        store.jobs.save(store.jobs.group(group) or Group(group, (SOURCE,)), new, [job.id for job in new])
+
+
+def _contents(backup: Backup, snapshots: list[Snapshot], draft: Draft) -> Iterator[tuple[int, Content]]:
+    lost = 0
+    for snapshot in snapshots:
+        if (data := _read(backup, snapshot.name)) is None:
+            lost += 1
+            continue
+        texts = map(one_line, data.decode("utf-8-sig", "replace").splitlines())
+        yield snapshot.at, Content(tuple(Line(text) for text in texts if text))
+    if lost:
+        draft.notes.append(
+            f"left out of its history as missing, damaged, too large or no text: {counted(lost, 'snapshot')}"
+        )
+
+
+def _read(backup: Backup, name: str) -> bytes | None:
+    """The index may name the plain file where there is only the compressed one, or the reverse."""
+    plain = name.removesuffix(".br")
+    if not plain.endswith(".txt"):
+        return None
+    data = backup.read(plain)
+    if data is None and (packed := backup.read(f"{plain}.br")) is not None:
+        data = _decompressed(packed)
+    return data if data is not None and len(data) <= MAX_CONTENT_BYTES and b"\0" not in data[:1024] else None
+
+
+def _decompressed(packed: bytes) -> bytes | None:
+    decompressor = brotli.Decompressor()
+    try:
+        data: bytes = decompressor.process(packed, output_buffer_limit=MAX_CONTENT_BYTES + 1)
+    except brotli.error:
+        return None
+    return data if decompressor.is_finished() else None
+
+
+def _append(store: Store, target: Target, at: int, content: Content) -> Target:
+    target = replace(target, version=target.version + 1, versions=target.versions + 1)
+    check = CheckRecord(at, Reason.CHANGED if target.versions > 1 else Reason.BASELINE, _SUMMARY)
+    [is_stored] = store.targets.commit([Commit(target, check, version=NewVersion(_SUMMARY, content.to_bytes()))])
+    if not is_stored:
+        raise StoreError(f"{target.job} was checked while its history was being imported; stop Pagewarden first")
+    return target

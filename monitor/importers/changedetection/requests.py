@@ -1,0 +1,101 @@
+"""What a watch sends."""
+
+import re
+from collections.abc import Callable
+
+from monitor.importers.changedetection.backup import Backup
+from monitor.importers.changedetection.watch import Watch
+from monitor.importers.checking import literal_url
+from monitor.importers.draft import Draft, UntranslatableError, Verbatim, given
+from monitor.importers.settings import Settings
+from monitor.placeholders import without_placeholders
+from monitor.secrets import without_variables
+
+_JINJA = re.compile(r"\{\{[^{}]*\}\}|\{%\s[^{}]*%\}")
+_NOW = re.compile(
+    r"""\{%\s*now\s+['"](?P<zone>[\w/+-]+)['"]
+        (?:\s*(?P<sign>[+-])\s*['"](?P<unit>minute|hour|day|week)s=(?P<amount>\d{1,5})['"])?
+        \s*,\s*['"](?P<form>[^{}'"]*%[^{}'"]*)['"]\s*%\}""",
+    re.VERBOSE,
+)
+_IDLE_STEPS = (None, "", "Choose one", "Goto site")
+_COMMON_ERRORS = [400, 401, 403, 404, 410, 429, 500, 502, 503, 504]
+
+
+def add_request(watch: Watch, draft: Draft, backup: Backup) -> None:
+    own, datastore = watch.own, watch.datastore
+    is_browser = _add_browser(watch, draft)
+    headers = own.pairs("headers") | datastore.headers | _header_files(watch, backup)
+    agents = [headers.pop(name) for name in list(headers) if name.lower() == "user-agent"]
+    agents = agents or datastore.requests.section("default_ua").texts(
+        "html_webdriver" if is_browser else "html_requests"
+    )
+    method = own.text("method").upper() or "GET"
+    body = own.text("body")
+    draft.fetcher.update(given(method=method if body or method != "GET" else "", user_agent=agents[-1:]))
+    if own.flag("ignore_status_codes") or datastore.application.flag("ignore_status_codes"):
+        draft.fetcher["accept_status"] = _COMMON_ERRORS
+    with draft.trying():
+        _add_proxy(watch, draft)
+    draft.url = _dated(draft.url, draft, literal_url)
+    headers = {
+        name: _dated(text, draft, _literal) for name, text in headers.items() if name.lower() != "accept-encoding"
+    }
+    draft.fetcher.update(given(headers=headers, body=_dated(body, draft, _literal)))
+
+
+def _add_browser(watch: Watch, draft: Draft) -> bool:
+    backend = watch.own.text("fetch_backend")
+    backend = watch.datastore.application.text("fetch_backend") if backend in ("", "system") else backend
+    if backend in ("", "html_requests"):
+        return False
+    draft.fetcher["render_js"] = True
+    steps = watch.own.get("browser_steps")
+    if isinstance(steps, list) and any(Settings(each).get("operation") not in _IDLE_STEPS for each in steps):
+        draft.obstacles.append("`browser_steps`: Pagewarden does not click or type; for a login, see `fetcher.before`")
+    if watch.own.text("webdriver_js_execute_code").strip():
+        draft.obstacles.append("it runs JavaScript of its own in the page")
+    if watch.own.get("webdriver_delay"):
+        draft.notes.append("`webdriver_delay`: there is no fixed wait; name an element in `wait_for` instead")
+    return True
+
+
+def _header_files(watch: Watch, backup: Backup) -> dict[str, str]:
+    of_tags = ("headers-" + re.sub(r"[\W_]", "", tag.text("title")).lower() + ".txt" for tag in watch.tags)
+    texts = (backup.read(name) or b"" for name in ("headers.txt", f"{watch.uuid}/headers.txt", *of_tags))
+    lines = (line.partition(":") for text in texts for line in text.decode("utf-8-sig", "replace").splitlines())
+    return {name.strip(): value.strip() for name, colon, value in lines if colon and not name.startswith("#")}
+
+
+def _add_proxy(watch: Watch, draft: Draft) -> None:
+    """A proxy from the settings page is known as ui-<its place><its name>."""
+    requests = watch.datastore.requests
+    listed = requests.get("extra_proxies")
+    proxies = {
+        f"ui-{place}{proxy.text('proxy_name')}": proxy.text("proxy_url")
+        for place, proxy in enumerate(map(Settings, listed if isinstance(listed, list) else ()))
+    }
+    chosen = watch.own.text("proxy") or requests.text("proxy")
+    if chosen in proxies:
+        draft.fetcher["proxy"] = proxies[chosen]
+    elif chosen not in ("", "no-proxy"):
+        raise UntranslatableError(f"the proxy {chosen!r} is not in the backup; give its URL as `fetcher.proxy`")
+
+
+def _literal(text: str) -> str:
+    return without_variables(without_placeholders(text))
+
+
+def _dated(text: str, draft: Draft, escape: Callable[[str], str]) -> str:
+    """Jinja's `{% now %}` becomes a placeholder. Any other Jinja is an obstacle."""
+    if _JINJA.search(_NOW.sub("", text)):
+        draft.obstacles.append("its request holds a Jinja template; see what placeholders such as {today} can do")
+        return text
+    written, end = "", 0
+    for now in _NOW.finditer(text):
+        zone = "UTC" if now["zone"].lower() == "utc" else now["zone"]
+        if draft.keys.setdefault("timezone", zone) != zone:
+            draft.obstacles.append("it uses two time zones, and a job has one")
+        offset = f"{now['sign']}{now['amount']}{now['unit'][0]}" if now["sign"] else ""
+        written, end = f"{written}{escape(text[end : now.start()])}{{now{offset}:{now['form']}}}", now.end()
+    return Verbatim(written + escape(text[end:])) if end else text

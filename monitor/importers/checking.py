@@ -1,0 +1,139 @@
+"""Drafts to definitions that are sure to pass `validate`, and in which the user's text stays text."""
+
+import ipaddress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from pydantic import TypeAdapter, ValidationError
+
+from monitor.config.job import Job
+from monitor.config.mistakes import key_path
+from monitor.config.plugins import AnyChannel
+from monitor.extract.plain_text import one_line
+from monitor.fields import check_http_url
+from monitor.importers.draft import Definition, Draft, Imported, UntranslatableError, Verbatim, numbered
+from monitor.model import Location
+from monitor.net.policy import AddressPolicy
+from monitor.placeholders import names_in, without_placeholders
+from monitor.secrets import expand, without_credentials, without_variables
+
+NO_URL = "https://no-url.invalid/"
+
+_FILLED_IN = ("headers", "cookies", "body", "form")
+
+
+def finish(imported: Imported) -> None:
+    """Afterwards each draft's name is its id, and its keys are as the file will have them."""
+    candidates: dict[str, Iterator[str]] = {}
+    taken: set[str] = set()
+    for draft in imported.jobs:
+        draft.name = without_credentials(one_line(draft.name)).strip()
+        _settle_url(draft)
+        _settle_keys(draft)
+        stem = without_variables(draft.name) or without_credentials(draft.url)
+        draft.name = next(name for name in candidates.setdefault(stem, numbered(stem, "{} ({})")) if name not in taken)
+        taken.add(draft.name)
+    imported.channels = {name: _escaped(each, without_variables) for name, each in imported.channels.items()}
+    if imported.channels:
+        imported.notes.append(
+            "The channels below hold their secrets. Keep this file private, or move them to variables."
+        )
+    if imported.defaults.get("diff") == "hash":
+        imported.notes.append(
+            "`diff: hash` alerts on every change, as before. Import with --ignore-noise for fewer alerts."
+        )
+    imported.notes += _private_hosts(imported.jobs)
+
+
+def checked_channel(definition: Definition) -> Definition:
+    try:
+        _channel_adapter().validate_python(_as_loaded(_escaped(definition, without_variables)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        subject = "" if first["loc"] == ("type",) else key_path(first["loc"])
+        raise UntranslatableError(": ".join(filter(None, (subject, first["msg"])))) from None
+    return definition
+
+
+def literal_url(url: str) -> str:
+    """Clients send braces percent-encoded anyway."""
+    return url.replace("{", quote("{")).replace("}", quote("}")) if names_in(url) or "${" in url else url
+
+
+def _settle_url(draft: Draft) -> None:
+    try:
+        url = check_http_url(draft.url if isinstance(draft.url, Verbatim) else literal_url(draft.url))
+        draft.url = check_http_url(url.encode(errors="replace").decode())
+    except ValueError as error:
+        if draft.url or not draft.obstacles:
+            draft.obstacles.append(str(error) if draft.url else "it has no URL")
+            draft.original.append(f"url: {draft.url}")
+        draft.name, draft.url = draft.name or one_line(without_credentials(draft.url)) or "no URL", NO_URL
+
+
+def _settle_keys(draft: Draft) -> None:
+    for key in draft.fetcher.keys() & _FILLED_IN:
+        draft.fetcher[key] = _escaped(draft.fetcher[key], without_placeholders)
+    draft.keys = _escaped(
+        {key: value for key, value in draft.keys.items() if value or key == "notifier"}, without_variables
+    )
+    while mistake := _first_mistake(draft):
+        place, message = mistake
+        if place[0] == "url":
+            draft.obstacles.append(f"url: {message}")
+            draft.url = NO_URL
+        else:
+            draft.obstacles.append(f"{_remove(draft.keys, place)} was left out: {message}")
+
+
+def _first_mistake(draft: Draft) -> tuple[Location, str] | None:
+    """Channels were checked as they were made."""
+    keys = {key: value for key, value in draft.keys.items() if key != "notifier"}
+    try:
+        Job.model_validate(_as_loaded(keys | {"url": draft.url}))
+    except ValidationError as error:
+        return error.errors()[0]["loc"], error.errors()[0]["msg"]
+    return None
+
+
+def _remove(keys: Definition, place: Location) -> str:
+    """Take out the step or the key that holds the mistake, and name it."""
+    key = str(place[0])
+    if key == "processor" and len(place) > 1:
+        return f"the step {keys[key].pop(place[1])['type']}"
+    if key == "fetcher" and len(place) > 1 and place[1] in keys[key]:
+        del keys[key][place[1]]
+        return f"`fetcher.{place[1]}`"
+    del keys[key]
+    return f"`{key}`"
+
+
+def _escaped(value: Any, escape: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _escaped(item, escape) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_escaped(item, escape) for item in value]
+    return escape(value) if isinstance(value, str) and not isinstance(value, Verbatim) else value
+
+
+def _as_loaded(definition: Definition) -> Any:
+    return expand(definition, lambda place, name: None)
+
+
+@cache
+def _channel_adapter() -> TypeAdapter[Any]:
+    return TypeAdapter(AnyChannel)
+
+
+def _private_hosts(jobs: list[Draft]) -> list[str]:
+    """A file from elsewhere must not open the network by itself, so this is only said."""
+    addresses = set()
+    for host in {urlsplit(draft.url).hostname or "" for draft in jobs}:
+        with suppress(ValueError):
+            address = str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host))
+            addresses |= set() if AddressPolicy().allows(address) else {address}
+    listed = ", ".join(f'"{address}"' for address in sorted(addresses))
+    return [f"Private addresses are refused until you add this line: allow_networks: [{listed}]"] if listed else []

@@ -1,0 +1,82 @@
+"""Jobs on their way from another program's files, with what could not be brought along."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+Definition = dict[str, Any]
+
+
+class UntranslatableError(Exception):
+    """A setting has no equivalent here, or is not valid there."""
+
+
+class Verbatim(str):
+    """Text whose variables and placeholders are ours. In any other text they are escaped."""
+
+    __slots__ = ()
+
+
+@dataclass
+class Draft:
+    """A setting that decides what is watched or when it alerts is an obstacle if lost; any other is a note."""
+
+    name: str = ""
+    url: str = ""
+    paused: bool = False
+    keys: Definition = field(default_factory=dict)  # the job's other keys
+    obstacles: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    original: list[str] = field(default_factory=list)  # quoted in the file, for whoever finishes the job by hand
+    source_id: str = ""
+
+    @property
+    def fetcher(self) -> Definition:
+        fetcher: Definition = self.keys.setdefault("fetcher", {})
+        return fetcher
+
+    @contextmanager
+    def trying(self, subject: str = "") -> Iterator[None]:
+        """One setting that fails must not hide the next."""
+        try:
+            yield
+        except UntranslatableError as error:
+            self.obstacles.append(f"{subject}: {error}" if subject else str(error))
+
+
+@dataclass
+class Imported:
+    source: str
+    jobs: list[Draft] = field(default_factory=list)
+    defaults: Definition = field(default_factory=dict)
+    channels: dict[str, Definition] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    group: str | None = None
+
+    def add_channel(self, stem: str, definition: Definition) -> str:
+        """Returns its name. Jobs that send to the same place share one."""
+        for name, known in self.channels.items():
+            if known == definition:
+                return name
+        name = next(each for each in numbered(stem, "{}-{}") if each not in self.channels)
+        self.channels[name] = definition
+        return name
+
+
+def numbered(stem: str, form: str) -> Iterator[str]:
+    yield stem
+    number = 2
+    while True:
+        yield form.format(stem, number)
+        number += 1
+
+
+def step(kind: str, **options: Any) -> Definition:
+    return given(type=kind, **options)
+
+
+def given(**options: Any) -> Definition:
+    """Without those that say nothing, and with a list of one as its value."""
+    kept = {key: value for key, value in options.items() if value not in (None, False, "", [], {})}
+    return {key: value[0] if isinstance(value, list) and len(value) == 1 else value for key, value in kept.items()}

@@ -1,0 +1,74 @@
+"""Importing in this process, up to the jobs that the printed file loads as."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+
+import yaml
+
+from monitor.config.loader import load_jobs
+from monitor.extract.cleaning import clean
+from monitor.extract.content import Reply
+from monitor.importers.changedetection import import_changedetection
+from monitor.importers.changedetection.backup import open_backup
+from monitor.importers.checking import finish
+from monitor.importers.draft import Imported
+from monitor.importers.lists import import_urls
+from monitor.importers.urlwatch import import_urlwatch
+from monitor.importers.writing import job_file
+
+URL = "https://example.com/"
+
+
+@dataclass
+class Result:
+    imported: Imported
+    text: str
+    watches: list
+
+    @property
+    def job(self):
+        [watch] = self.watches
+        return watch.job
+
+    @property
+    def draft(self):
+        [draft] = self.imported.jobs
+        return draft
+
+    @property
+    def written(self):
+        return yaml.safe_load(self.text)
+
+    def lines(self, body, content_type="text/html"):
+        assert self.job.active, self.draft.obstacles
+        reply = Reply(URL, 200, content_type, body.encode() if isinstance(body, str) else body)
+        return [line.text for line in clean(reply, self.job.rules).content.lines]
+
+
+def imported_from(source, path, ignore_noise=False):
+    """Whatever is imported must load without a mistake, and lose no job."""
+    if source == "changedetection":
+        with open_backup(path) as backup:
+            imported = import_changedetection(backup, ignore_noise=ignore_noise)
+    else:
+        imported = (
+            import_urls(path) if source == "urls" else import_urlwatch(source, path, None, ignore_noise=ignore_noise)
+        )
+    finish(imported)
+    (printed := path.with_name("imported.yaml")).write_text(text := job_file(imported), encoding="utf-8")
+    loaded = load_jobs(printed)
+    assert loaded.mistakes == [], text
+    assert [watch.id for watch in loaded.watches] == [draft.name for draft in imported.jobs]
+    assert [watch.job.active for watch in loaded.watches] == [not (d.paused or d.obstacles) for d in imported.jobs]
+    return Result(imported, text, loaded.watches)
+
+
+def write_backup(path, *watches, settings=None, files=None):
+    """The watches' folders are w1, w2 and so on."""
+    entries = {"changedetection.json": {"settings": settings or {}}}
+    entries |= {f"w{number}/watch.json": watch for number, watch in enumerate(watches, start=1)}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in (entries | (files or {})).items():
+            archive.writestr(name, content if isinstance(content, str | bytes) else json.dumps(content))
+    return path
