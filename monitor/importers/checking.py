@@ -1,6 +1,7 @@
 """Drafts to definitions that are sure to pass `validate`, and in which the user's text stays text."""
 
 import ipaddress
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -22,6 +23,8 @@ from monitor.secrets import expand, without_credentials, without_variables
 
 NO_URL = "https://no-url.invalid/"
 
+# Colour codes and NULs, which scripts and fixed-width exports leave. A CSV cell has lost its controls by now.
+_DEBRIS = re.compile("[\x1b\ufffd]\\[[0-9;]*m|[\0\ufffd]+$")
 _FILLED_IN = ("headers", "cookies", "body", "form")
 
 
@@ -30,7 +33,7 @@ def finish(imported: Imported) -> None:
     candidates: dict[str, Iterator[str]] = {}
     taken: set[str] = set()
     for draft in imported.jobs:
-        draft.name = without_credentials(one_line(draft.name)).strip()
+        draft.name = without_credentials(one_line(_DEBRIS.sub("", draft.name))).strip()
         _settle_url(draft)
         _settle_keys(draft)
         stem = without_variables(draft.name) or without_credentials(draft.url)

@@ -151,6 +151,11 @@ def test_the_old_single_file_and_a_folder_are_read(tmp_path):
         assert (result.lines(PAGE), result.job.tags, result.job.schedule.interval) == (["Rates"], ("a", "b"), 300)
 
 
+def test_odd_numbers_spoil_no_job(convert):
+    job = convert({"restock": {"price": float("nan")}}, settings={"requests": {"timeout": 1e14}}).job
+    assert (job.active, job.fetcher.timeout) == (True, 3600)
+
+
 def test_a_damaged_watch_stops_only_itself(tmp_path):
     result = imported_from("changedetection", write_backup(tmp_path / "b.zip", '{"url": ', {"url": URL}))
     assert [(watch.id, watch.job.active) for watch in result.watches] == [("w1", False), (URL, True)]

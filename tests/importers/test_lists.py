@@ -33,6 +33,7 @@ def listed(result):
         (f"- [Rates]({A}_(x))", "Rates", f"{A}_(x)"),
         (f'"{A}",', None, A),
         (f"<{A}>", None, A),
+        (f"{A} \x1b[32mRates\x1b[0m\0", "Rates", A),
         (f"Rates,{A}", "Rates", A),
         (f"{A}?to={B}", None, f"{A}?to={B}"),
         ("example.com/a Rates", "Rates", A),

@@ -10,6 +10,7 @@ from monitor.errors import UsageError
 from tests.support.chat_services import TOKEN
 from tests.support.importing import URL, imported_from
 from tests.support.mail import MailServer
+from tests.support.processes import ROOT
 
 
 @pytest.fixture
@@ -206,3 +207,9 @@ def test_an_imported_file_delivers_by_the_old_channels(warden, site, request):
     warden.replay(site, '<p>"3.45"</p>', '<p>"3.35"</p>')
     assert "3.35" in mail.texts[0]
     assert '+"3.35"' in json.loads(site.hits_on("/hook")[0].body)["text"]
+
+
+def test_the_manuals_example_is_what_the_command_prints(convert):
+    manual = (ROOT / "docs/switching.md").read_text(encoding="utf-8")
+    theirs, ours = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    assert convert(theirs).text.endswith(ours)

@@ -1,11 +1,13 @@
 """The settings, tags and watches in a backup, of the old layout or the new."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from monitor.config.mistakes import UnreadableError
 from monitor.config.reading import parse_file
+from monitor.config.saved_text import saved_text
 from monitor.importers.changedetection.backup import SETTINGS_FILES, Backup
 from monitor.importers.settings import Settings
 
@@ -43,12 +45,13 @@ def read_datastore(backup: Backup) -> Datastore:
 
 
 def parse_json(name: str, data: bytes) -> Any:
+    """What pages gave is stored there as it came, so NaN and lone surrogates occur."""
     try:
-        return parse_file(data, is_json=True).value
+        with suppress(ValueError, RecursionError):
+            value = json.loads(saved_text(data), parse_constant=lambda _: None)
+            return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        return parse_file(data, is_json=True).value  # for its account of what is wrong
     except UnreadableError as error:
-        # Page titles and errors are stored as they came, lone surrogates included.
-        if "surrogates" in str(error):
-            return parse_json(name, json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
         raise UnreadableError(f"{name}{f', line {error.line}' if error.line else ''}: {error}") from None
 
 

@@ -20,7 +20,7 @@ class WatchReader:
         self._imported = imported
         self._ignore_noise = ignore_noise
         imported.defaults["schedule"] = interval_text(datastore.requests)
-        imported.defaults["fetcher"] = {"timeout": datastore.requests.number("timeout") or 45}
+        imported.defaults["fetcher"] = {"timeout": min(datastore.requests.number("timeout") or 45, 3600)}
         imported.defaults |= {} if ignore_noise else {"diff": "hash"}
 
     def draft(self, uuid: str, written: object) -> Draft:

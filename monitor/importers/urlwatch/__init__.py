@@ -55,7 +55,10 @@ def _config(path: Path | None, imported: Imported) -> Settings:
         imported.notes.append(f"No {name} was found beside the jobs. For its channels and defaults, give --config.")
         return Settings({})
     documents = read_documents(text_of(read_bytes(path)))
-    config = Settings(documents[0].value if documents else {}, "the configuration")
+    if not documents:
+        imported.notes.append(f"{path.name} is empty, so there are no channels or job defaults.")
+        return Settings({})
+    config = Settings(documents[0].value, "the configuration")
     if len(documents) > 1 or "url" in config.values:
         raise UnreadableError("this is a job list, not the configuration")
     imported.notes.append(f"Channels and job defaults are from {path.name}.")
