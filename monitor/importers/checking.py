@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import TypeAdapter, ValidationError
 
 from monitor.config.job import Job
+from monitor.config.layering import job_definition
 from monitor.config.mistakes import key_path
 from monitor.config.plugins import AnyChannel
 from monitor.extract.plain_text import one_line
@@ -32,10 +33,11 @@ def finish(imported: Imported) -> None:
     """Afterwards each draft's name is its id, and its keys are as the file will have them."""
     candidates: dict[str, Iterator[str]] = {}
     taken: set[str] = set()
+    imported.defaults = _escaped(imported.defaults, without_variables)
     for draft in imported.jobs:
         draft.name = without_credentials(one_line(_DEBRIS.sub("", draft.name))).strip()
         _settle_url(draft)
-        _settle_keys(draft)
+        _settle_keys(draft, imported.defaults)
         stem = without_variables(draft.name) or without_credentials(draft.url)
         draft.name = next(name for name in candidates.setdefault(stem, numbered(stem, "{} ({})")) if name not in taken)
         taken.add(draft.name)
@@ -77,13 +79,11 @@ def _settle_url(draft: Draft) -> None:
         draft.name, draft.url = draft.name or one_line(without_credentials(draft.url)) or "no URL", NO_URL
 
 
-def _settle_keys(draft: Draft) -> None:
+def _settle_keys(draft: Draft, defaults: Definition) -> None:
     for key in draft.fetcher.keys() & _FILLED_IN:
         draft.fetcher[key] = _escaped(draft.fetcher[key], without_placeholders)
-    draft.keys = _escaped(
-        {key: value for key, value in draft.keys.items() if value or key == "notifier"}, without_variables
-    )
-    while mistake := _first_mistake(draft):
+    draft.keys = _escaped({key: value for key, value in draft.keys.items() if value}, without_variables)
+    while mistake := _first_mistake(draft, defaults):
         place, message = mistake
         if place[0] == "url":
             draft.obstacles.append(f"url: {message}")
@@ -92,9 +92,9 @@ def _settle_keys(draft: Draft) -> None:
             draft.obstacles.append(f"{_remove(draft.keys, place)} was left out: {message}")
 
 
-def _first_mistake(draft: Draft) -> tuple[Location, str] | None:
+def _first_mistake(draft: Draft, defaults: Definition) -> tuple[Location, str] | None:
     """Channels were checked as they were made."""
-    keys = {key: value for key, value in draft.keys.items() if key != "notifier"}
+    keys = {key: value for key, value in job_definition(defaults, draft.keys).items() if key != "notifier"}
     try:
         Job.model_validate(_as_loaded(keys | {"url": draft.url}))
     except ValidationError as error:

@@ -7,6 +7,8 @@ from typing import Any
 
 Definition = dict[str, Any]
 
+MOVES_ARE_SILENT = "a line that only moves counts as neither added nor removed, so it does not alert"
+
 
 class UntranslatableError(Exception):
     """A setting has no equivalent here, or is not valid there."""

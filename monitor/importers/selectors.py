@@ -17,7 +17,7 @@ _XPATH_1 = {
 
 def css_as_xpath(selector: str) -> str:
     try:
-        return cssselect.HTMLTranslator().css_to_xpath(selector)
+        return cssselect.HTMLTranslator().css_to_xpath(selector, prefix="//")
     except (cssselect.SelectorError, RecursionError) as error:
         raise UntranslatableError(f"{selector!r} is not a CSS selector that Pagewarden knows: {error}") from None
 

@@ -11,7 +11,10 @@ from monitor.importers.draft import Definition, Draft, Imported, Verbatim
 from monitor.secrets import without_variables
 
 _WIDTH = 116
-_ORDER = ("tags", "schedule", "timezone", "fetcher", "select", "processor", "diff", "items", "when", "alerts", "keep")
+_ORDER = (
+    *("tags", "schedule", "timezone", "fetcher", "select", "processor", "diff", "items", "when"),
+    *("notifier", "alerts", "keep"),
+)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -54,7 +57,6 @@ def _job(draft: Draft) -> str:
     job: Definition = {"name": draft.name} if draft.name != draft.url else {}
     job |= {"url": draft.url} | ({"active": False} if draft.paused or draft.obstacles else {})
     job |= {key: draft.keys[key] for key in _ORDER if draft.keys.get(key)}
-    job |= {"notifier": draft.keys["notifier"]} if "notifier" in draft.keys else {}
     if "processor" in job:
         job["processor"] = [each if len(each) > 1 else each["type"] for each in job["processor"]]
     remarks = [f"INACTIVE: {text}" for text in draft.obstacles] + [f"Note: {text}" for text in draft.notes]

@@ -151,6 +151,13 @@ def test_the_old_single_file_and_a_folder_are_read(tmp_path):
         assert (result.lines(PAGE), result.job.tags, result.job.schedule.interval) == (["Rates"], ("a", "b"), 300)
 
 
+def test_the_usual_user_agent_is_not_given_to_a_browser(convert):
+    settings = {"requests": {"default_ua": {"html_requests": "mine ${HOME}", "html_webdriver": None}}}
+    assert convert({}, settings=settings).job.fetcher.user_agent == ("mine ${HOME}",)
+    fetcher = convert({"fetch_backend": "html_webdriver"}, settings=settings).job.fetcher
+    assert (fetcher.user_agent, fetcher.render_js) == ((), True)
+
+
 def test_odd_numbers_spoil_no_job(convert):
     job = convert({"restock": {"price": float("nan")}}, settings={"requests": {"timeout": 1e14}}).job
     assert (job.active, job.fetcher.timeout) == (True, 3600)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 
+from monitor.extract.plain_text import one_line
 from monitor.importers.changedetection.backup import Backup
+from monitor.importers.changedetection.datastore import Datastore
 from monitor.importers.changedetection.watch import Watch
 from monitor.importers.checking import literal_url
-from monitor.importers.draft import Draft, UntranslatableError, Verbatim, given
+from monitor.importers.draft import Definition, Draft, UntranslatableError, Verbatim, given
 from monitor.importers.settings import Settings
 from monitor.placeholders import without_placeholders
 from monitor.secrets import without_variables
@@ -27,9 +29,9 @@ def add_request(watch: Watch, draft: Draft, backup: Backup) -> None:
     is_browser = _add_browser(watch, draft)
     headers = own.pairs("headers") | datastore.headers | _header_files(watch, backup)
     agents = [headers.pop(name) for name in list(headers) if name.lower() == "user-agent"]
-    agents = agents or datastore.requests.section("default_ua").texts(
-        "html_webdriver" if is_browser else "html_requests"
-    )
+    if is_browser and not agents:
+        agents = datastore.requests.section("default_ua").texts("html_webdriver")
+        draft.fetcher.update(dict.fromkeys(usual_agent(datastore)))  # null clears the default
     method = own.text("method").upper() or "GET"
     body = own.text("body")
     draft.fetcher.update(given(method=method if body or method != "GET" else "", user_agent=agents[-1:]))
@@ -42,6 +44,12 @@ def add_request(watch: Watch, draft: Draft, backup: Backup) -> None:
         name: _dated(text, draft, _literal) for name, text in headers.items() if name.lower() != "accept-encoding"
     }
     draft.fetcher.update(given(headers=headers, body=_dated(body, draft, _literal)))
+
+
+def usual_agent(datastore: Datastore) -> Definition:
+    """That of the watches which use no browser, for the file's defaults."""
+    agent = one_line(datastore.requests.section("default_ua").text("html_requests"))
+    return given(user_agent=agent if agent.isprintable() else "")
 
 
 def _add_browser(watch: Watch, draft: Draft) -> bool:

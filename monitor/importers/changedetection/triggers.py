@@ -2,13 +2,14 @@
 
 from monitor.importers.changedetection.filters import text_rule
 from monitor.importers.changedetection.watch import Watch
-from monitor.importers.draft import Definition, Draft, given, step
+from monitor.importers.draft import MOVES_ARE_SILENT, Definition, Draft, given, step
 from monitor.importers.settings import Settings
 
 
 def add_triggers(watch: Watch, draft: Draft, comparison: str) -> None:
     present, absent = (list(map(text_rule, watch.rules(key))) for key in ("trigger_text", "text_should_not_be_present"))
-    only = _side(watch.own, draft)
+    if only := _side(watch.own, draft):
+        draft.notes.append(MOVES_ARE_SILENT)
     if present or absent:
         draft.keys["diff"] = [step(comparison, only=only), step("gate", present=present, absent=absent)]
     elif only:

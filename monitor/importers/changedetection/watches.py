@@ -5,7 +5,7 @@ from monitor.importers.changedetection.backup import Backup
 from monitor.importers.changedetection.datastore import Datastore, parse_json
 from monitor.importers.changedetection.filters import add_filters
 from monitor.importers.changedetection.notifications import add_notifier
-from monitor.importers.changedetection.requests import add_request
+from monitor.importers.changedetection.requests import add_request, usual_agent
 from monitor.importers.changedetection.schedules import add_schedule, interval_text
 from monitor.importers.changedetection.triggers import add_restock, add_triggers
 from monitor.importers.changedetection.watch import Watch
@@ -21,6 +21,7 @@ class WatchReader:
         self._ignore_noise = ignore_noise
         imported.defaults["schedule"] = interval_text(datastore.requests)
         imported.defaults["fetcher"] = {"timeout": min(datastore.requests.number("timeout") or 45, 3600)}
+        imported.defaults["fetcher"] |= usual_agent(datastore)
         imported.defaults |= {} if ignore_noise else {"diff": "hash"}
 
     def draft(self, uuid: str, written: object) -> Draft:

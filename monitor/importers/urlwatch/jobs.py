@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from monitor.importers.draft import Draft, UntranslatableError
+from monitor.importers.draft import MOVES_ARE_SILENT, Draft, UntranslatableError
 from monitor.importers.settings import Settings
 from monitor.importers.urlwatch.chain import Chain, quoted
 from monitor.importers.urlwatch.documents import Document
@@ -58,7 +58,7 @@ class JobReader:
         add_request(job, draft, self._program, is_browser=is_browser)
         with draft.trying():
             translate_filters(filter_list(job.get("filter")), Chain(draft, self._program, self._ignore_noise))
-        for add in (self._add_diff, _add_alerts, _note_history, _note_the_rest):
+        for add in (self._add_diff, _add_alerts, _refuse_older_versions, _note_the_rest):
             with draft.trying():
                 add(job, draft)
 
@@ -82,6 +82,7 @@ class JobReader:
         if len(signs) == 1:
             only = "added" if "+" in signs else "removed"
             draft.keys["diff"] = {"type": "auto" if self._ignore_noise else "hash", "only": only}
+            draft.notes.append(MOVES_ARE_SILENT)
 
 
 def _renamed(job: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +110,7 @@ def _add_alerts(job: Settings, draft: Draft) -> None:
         draft.keys["alerts"] = {"failures": failures}
 
 
-def _note_history(job: Settings, draft: Draft) -> None:
+def _refuse_older_versions(job: Settings, draft: Draft) -> None:
     if job.number("compared_versions") > 1:
         raise UntranslatableError("`compared_versions`: a return to an earlier version would alert")
 
