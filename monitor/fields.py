@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from functools import lru_cache
 from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, available_timezones
@@ -14,8 +15,9 @@ from monitor.wording import unknown
 T = TypeVar("T")
 
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_CHINESE_UNITS = {"秒钟": "s", "秒": "s", "分钟": "m", "小时": "h", "天": "d", "周": "w"}
 _DURATION_PART = re.compile(
-    r"(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)\s*"
+    r"(?<!\d)(\d+(?:\.\d+)?)\s*(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:rs?|ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)\s*"
 )
 _LONGEST_DURATION = 100 * 365 * 86400
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -26,6 +28,8 @@ def parse_duration(value: object) -> float:
     if value is None:
         raise ValueError("this key has no value")
     text = str(value).strip().lower()
+    if not text.isascii():
+        text = re.sub("|".join(_CHINESE_UNITS), lambda unit: _CHINESE_UNITS[unit[0]], text)
     if re.fullmatch(r"\d+(\.\d+)?", text):
         seconds = float(text)
     elif text and not _DURATION_PART.sub("", text):
@@ -38,7 +42,7 @@ def parse_duration(value: object) -> float:
 
 
 def check_http_url(url: str) -> str:
-    url = url.strip()
+    url = url.strip().strip("\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")  # copied unseen from chats and documents
     try:
         parts = urlsplit(url)
         _ = parts.port
@@ -69,8 +73,17 @@ def _check_zone(name: str) -> str:
     try:
         ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise ValueError(unknown("time zone", name, available_timezones())) from None
+        raise ValueError(_zone_advice(name)) from None
     return name
+
+
+@lru_cache(maxsize=64)  # a mistake in `defaults` comes again for each job, and the search is slow
+def _zone_advice(name: str) -> str:
+    if re.search(r"(?i)beijing|peking|china|北京|(?:utc|gmt|^) ?\+0?8", name):
+        return f"unknown time zone {name!r}; Beijing time is 'Asia/Shanghai'"
+    if re.search(r"[-+]\d|\s", name):
+        return f"unknown time zone {name!r}; name its city, as in 'America/New_York'"
+    return unknown("time zone", name, available_timezones())
 
 
 def _check_network(text: str) -> str:

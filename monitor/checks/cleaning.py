@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
+from monitor.budget import within_budget
 from monitor.checks.check import Check
 from monitor.checks.screening import screen
 from monitor.config.watch import Watch
@@ -82,7 +83,7 @@ def weight_of(reply: Reply) -> int:
 
 async def aside_if_heavy(size: int, work: Callable[[], T]) -> T:
     """A thread keeps a huge page from stalling the other checks, and costs more than a small page does."""
-    return await asyncio.to_thread(work) if size > _HEAVY_BYTES else work()
+    return await asyncio.to_thread(within_budget, size, work) if size > _HEAVY_BYTES else within_budget(size, work)
 
 
 def _without_secrets(cleaned: Cleaned) -> Cleaned:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from monitor.budget import within_budget
 from monitor.checks.analyzing import analyses_of, worth_analyzing
 from monitor.checks.cleaning import clean_reply
 from monitor.checks.judging import judge
@@ -32,9 +33,10 @@ class Replay:
     def check(self, reply: Reply) -> Replayed:
         job = self._watch.job
         try:
-            new = clean_reply(self._watch, reply).content
+            new = within_budget(len(reply.body), lambda: clean_reply(self._watch, reply)).content
             if new.entries is None:
-                return self._on_text(reply, new)
+                size = len(reply.body) + (len(self._past.seen.text) if self._past else 0)
+                return within_budget(size, lambda: self._on_text(reply, new))
             return Replayed(suspect) if (suspect := screen_list(job, reply, new)) else self._on_entries(new.entries)
         except CheckError as error:
             return Replayed(screen(job, reply, None, None) or Verdict(Reason.ERROR, redact(str(error))))

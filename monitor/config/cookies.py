@@ -7,8 +7,13 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import PlainValidator, ValidationInfo
 
+from monitor.config.mistakes import UnreadableError
+from monitor.config.saved_text import read_bounded
 from monitor.extract.decoding import decode
 
+MAX_COOKIES_BYTES = 20_000_000
+
+_HEADER_NAME = re.compile(r"\A\s*cookie:", re.IGNORECASE)
 _HTTP_ONLY = "#HttpOnly_"
 
 
@@ -22,7 +27,7 @@ class Cookie(NamedTuple):
 
 
 def cookie_pairs(header: str) -> dict[str, str]:
-    pairs = (pair.strip().partition("=") for pair in header.split(";"))
+    pairs = (pair.strip().partition("=") for pair in _HEADER_NAME.sub("", header).split(";"))
     return {name: value for name, _, value in pairs if name}
 
 
@@ -43,6 +48,8 @@ def _from_netscape(text: str) -> list[Cookie]:
         line = whole.removeprefix(_HTTP_ONLY).strip()
         if not line or line.startswith("#"):
             continue
+        if _HEADER_NAME.match(line) or re.match(r"[\w.-]+=", line):
+            raise ValueError(f"line {number} is a Cookie header, which names no site; put it under `fetcher.cookies`")
         cells = line.split("\t") if "\t" in line else line.split(maxsplit=6)  # pasting turns tabs into spaces
         if len(cells) not in (6, 7) or not re.fullmatch(r"-?\d+(\.\d+)?", cells[4]):
             raise ValueError(f"line {number} is not in the cookies.txt format, which has seven columns")
@@ -66,7 +73,12 @@ def _exported(cookie: dict[str, Any]) -> Cookie:
     expires = _expiry(cookie.get("expirationDate") or cookie.get("expires") or cookie.get("expiry") or 0)
     path, secure = cookie.get("path") or "/", bool(cookie.get("secure"))
     return Cookie(
-        cookie["domain"].lower(), str(path), cookie["name"].strip(), str(cookie["value"] or ""), secure, expires
+        cookie["domain"].lower(),
+        str(path),
+        cookie["name"].strip(),
+        "" if cookie["value"] is None else str(cookie["value"]),
+        secure,
+        expires,
     )
 
 
@@ -82,10 +94,11 @@ def _load(name: object, info: ValidationInfo) -> tuple[Cookie, ...]:
     if not isinstance(name, str):
         raise ValueError("expected the path of a cookies.txt or JSON file")
     try:
-        return tuple(read_cookies(((info.context or {}).get("base", Path()) / Path(name).expanduser()).read_bytes()))
+        path = (info.context or {}).get("base", Path()) / Path(name).expanduser()
+        return tuple(read_cookies(read_bounded(path, MAX_COOKIES_BYTES)))
     except OSError as error:
         raise ValueError(f"{name} cannot be read: {error.strerror}") from None
-    except ValueError as error:
+    except (ValueError, RuntimeError, UnreadableError) as error:  # RuntimeError: ~nobody has no home
         raise ValueError(f"{name}: {error}") from None
 
 

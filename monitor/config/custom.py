@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
 
+from monitor.budget import off_the_clock
 from monitor.errors import ExtractError
 from monitor.extract.document import Document
 from monitor.extract.processors import Processor
@@ -83,7 +84,8 @@ class OwnFunction(Model):
     def call(self, argument: object) -> object:
         """Raises ExtractError for whatever the function raises."""
         try:
-            return self._function.call(argument, **self.options)
+            with off_the_clock():
+                return self._function.call(argument, **self.options)
         except (Exception, SystemExit) as error:
             raise ExtractError(f"{self.name} raised {type(error).__name__}: {error}") from error
 

@@ -23,6 +23,8 @@ from monitor.notify.routing import Outlet, resolve
 from monitor.secrets import expand, redact
 from monitor.wording import unknown
 
+MAX_JOBS = 500_000
+
 Problems = list[tuple[Location, str]]
 M = TypeVar("M", bound=Model)
 
@@ -87,6 +89,9 @@ class JobFileBuilder:
         if not isinstance(root, dict):
             problem = "the file is empty" if root is None else "the file must be a mapping"
             self._note([((), f"{problem}; start it with `jobs:` and list the jobs under that")])
+            return None
+        if isinstance(root.get("jobs"), list) and len(root["jobs"]) > MAX_JOBS:
+            self._note([(("jobs",), f"a file may have {MAX_JOBS:,} jobs; split it into a folder of files")])
             return None
         # Keys that start with x- are free, as a place for YAML anchors.
         self._root = root = {key: value for key, value in root.items() if not key.startswith("x-")}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,11 +12,14 @@ from typing import Any
 import yaml
 
 from monitor.config.mistakes import UnreadableError
-from monitor.config.yaml_tree import MAX_DEPTH, TOO_DEEP, Tree, read_yaml
-from monitor.extract.decoding import decode
+from monitor.config.saved_text import line_at, saved_text
+from monitor.config.yaml_tree import MAX_DEPTH, TOO_DEEP, Tree, depth_of, read_yaml
 from monitor.model import Location
 
+MAX_FILE_BYTES = 100_000_000
+
 _SYNTAX_HINTS = (
+    (r"^ *[–—•] ", "an entry of a list starts with a plain hyphen (-), not a dash or a bullet"),
     (r"^[ -]*\t", "indent with spaces, not tabs"),
     (r"^[ -]*[\u00a0\u3000]", "this line is indented with non-breaking or full-width spaces; use plain ones"),
     (r"^[\s-]*\w+:[\u00a0\u3000]", "the space after the colon is a non-breaking or full-width one; use a plain one"),
@@ -27,6 +31,16 @@ _SYNTAX_HINTS = (
     (r"""^[\s-]*\w+:\s+[^"'{\[].*:(\s|$)""", "a value that holds ': ' needs quotes"),
     (r"^[\s-]*(?!https?:)\w+:[^\s]", "put a space after the colon"),
 )
+_JSON_HINTS = (
+    (r"[}\]]", "it allows no comma after the last entry"),
+    (r"//|/\*|#", "it allows no comments"),
+    (r"['“”‘’]", 'it knows only straight double quotes (")'),
+    (r"[：，]", "this colon or comma is a full-width one"),
+    (r"[\u00a0\u3000]", "this space is a non-breaking or full-width one"),
+    (r"\\", "write a backslash as \\\\"),
+    (r"\w+:\s*\n", "this looks like YAML; give the file the ending .yaml"),
+)
+_CUT_BY_POWERSHELL = re.compile(r'"System\.(?:Object\[\]|Collections\.[\w.]+)"')
 
 
 @dataclass(frozen=True)
@@ -37,36 +51,17 @@ class Parsed:
 
 
 def parse_file(data: bytes, is_json: bool) -> Parsed:
-    text = re.sub(r"\r\n?", "\n", _decode(data))
-    if text.lstrip().startswith("```"):
-        raise UnreadableError("remove the ``` lines, which were copied along with the text", 1)
+    text = saved_text(data)
     if is_json:
         return _parse_json(text)
     tree = _parse_yaml(text)
     return Parsed(tree.value, tree.problems, lambda: tree.lines)
 
 
-def _decode(data: bytes) -> str:
-    if (guess := decode(data)).encoding == "gb18030" and "\ufffd" not in guess.text:
-        return guess.text
-    text = decode(data, "text/plain; charset=utf-8").text
-    if "\ufffd" in text and "\ufffd".encode() not in data:
-        # Too little text to detect by, so try what Windows saves in China, then in the West.
-        for codec in ("gb18030", "cp1252") if not _has_utf8(text) else ():
-            with suppress(UnicodeDecodeError):
-                return data.decode(codec)
-        raise UnreadableError("these bytes are not text; save the file as UTF-8", _line_at(text, text.index("\ufffd")))
-    return text
-
-
-def _has_utf8(text: str) -> bool:
-    return re.search("[\u0800-\ufffc]", text) is not None
-
-
 def _parse_yaml(text: str) -> Tree:
     if control := re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]", text):
         problem = f"the file holds the control character U+{ord(control[0]):04X}; is it a text file?"
-        raise UnreadableError(problem, _line_at(text, control.start()))
+        raise UnreadableError(problem, line_at(text, control.start()))
     try:
         return read_yaml(text)
     except yaml.MarkedYAMLError as error:
@@ -91,7 +86,7 @@ def _parse_json(text: str) -> Parsed:
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(result := dict(pairs)) < len(pairs):
-            repeated.append(next(key for at, (key, _) in enumerate(pairs) if key in dict(pairs[:at])))
+            repeated.append(Counter(key for key, _ in pairs).most_common(1)[0][0])
         return result
 
     @cache
@@ -100,6 +95,9 @@ def _parse_json(text: str) -> Parsed:
             return read_yaml(re.sub(r"\\u[dD][89a-fA-F]\w\w", "?", text.replace("\t", " ")))
         return Tree(problems=[((), f"the key {key!r} is repeated") for key in repeated])
 
+    if cut := _CUT_BY_POWERSHELL.search(text):
+        problem = f"PowerShell wrote {cut[0]} in place of a value; use ConvertTo-Json -Depth 20"
+        raise UnreadableError(problem, line_at(text, cut.start()))
     value = _load_json(text, mapping)
     return Parsed(value, tree().problems if repeated else [], lambda: tree().lines)
 
@@ -110,28 +108,15 @@ def _load_json(text: str, mapping: Callable[[list[tuple[str, Any]]], Any]) -> An
         value = json.loads(text, object_pairs_hook=mapping) if text.strip() else None
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
     except json.JSONDecodeError as error:
-        rest = text[error.pos :]
-        hint = "it allows no comma after the last entry" if rest.startswith(("}", "]")) else error.msg
-        hint = "it allows no comments" if rest.startswith(("//", "/*", "#")) else hint
+        rest = text[error.pos : error.pos + 100]
+        hint = next((hint for pattern, hint in _JSON_HINTS if re.match(pattern, rest)), error.msg)
         raise UnreadableError(f"not valid JSON at column {error.colno}: {hint}", error.lineno) from None
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
         stray = re.search(r"[:,\[]\s*(NaN|-?Infinity)", text)
-        problem, line = (f"{stray[1]} is not a number", _line_at(text, stray.start(1))) if stray else (error, None)
+        problem, line = (f"{stray[1]} is not a number", line_at(text, stray.start(1))) if stray else (error, None)
         raise UnreadableError(f"not valid JSON: {problem}", line) from None
-    if _depth(value) > MAX_DEPTH:
+    if depth_of(value) > MAX_DEPTH:
         raise too_deep
     return value
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value]
-    while level := [each for each in level if isinstance(each, dict | list)]:
-        depth += 1
-        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
-    return depth
-
-
-def _line_at(text: str, offset: int) -> int:
-    return text.count("\n", 0, offset) + 1

@@ -18,6 +18,7 @@ MAX_DEPTH = 64
 TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 MAX_ALIASED_VALUES = 10_000_000
 
+_CHARACTERS_A_VALUE = 100
 _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
@@ -42,7 +43,7 @@ class _Builder:
         self._source_lines = text.split("\n")
         self._events: Iterator[Any] = yaml.parse(text, _PARSER)
         self._tree = Tree()
-        self._anchors: dict[str, tuple[Any, int]] = {}  # the value, and how many values it holds
+        self._anchors: dict[str, tuple[Any, int, int]] = {}  # the value, how many values it holds, and its depth
         self._values = 0
         self._aliased = 0
 
@@ -59,21 +60,24 @@ class _Builder:
         if len(place) > MAX_DEPTH:
             raise UnreadableError(TOO_DEEP, _line(event))
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event)
+            return self._alias(event, place)
         before = self._values
         self._values += 1
         if isinstance(event, yaml.ScalarEvent):
             value = self._scalar(event, place)
+            self._values += len(event.value) // _CHARACTERS_A_VALUE
         else:
             value = self._mapping(place) if isinstance(event, yaml.MappingStartEvent) else self._sequence(place)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
+            self._anchors[event.anchor] = value, self._values - before, depth_of(value)
         return value
 
-    def _alias(self, event: Any) -> Any:
+    def _alias(self, event: Any, place: Location) -> Any:
         if event.anchor not in self._anchors:
             raise UnreadableError(f"*{event.anchor} names no earlier anchor; if it is text, quote it", _line(event))
-        value, size = self._anchors[event.anchor]
+        value, size, depth = self._anchors[event.anchor]
+        if len(place) + depth > MAX_DEPTH:
+            raise UnreadableError(TOO_DEEP, _line(event))
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES or size > MAX_ALIASED_VALUES / 100:
@@ -92,6 +96,8 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 raise UnreadableError("a key must be text; a value that starts with { needs quotes", _line(event))
             key, at = event.value, (*place, event.value)
+            if key.startswith(("\u00a0", "\u3000")) and not event.style:
+                raise UnreadableError("indent with plain spaces, not non-breaking or full-width ones", _line(event))
             if key in mapping:
                 self._tree.problems.append((at, f"this key is repeated; it is also on line {self._tree.lines[at]}"))
             self._tree.lines[at] = _line(event)
@@ -114,6 +120,8 @@ class _Builder:
         if event.style or (event.tag or "").endswith(":str"):
             return text
         self._notice_lost_text(event, place)
+        if not text.isascii():
+            self._notice_typography(event, place)
         if (constant := text.lower() if "json" in place else text) in _CONSTANTS:
             return _CONSTANTS[constant]
         if found := _NUMBER.fullmatch(text):
@@ -129,6 +137,22 @@ class _Builder:
             if lost := _COMMENT_LIKE_SELECTOR.match(rest):
                 advice = f"YAML reads {lost[1]} as a comment; put the selector in quotes, or a space after the #"
                 self._tree.problems.append((place, advice))
+
+    def _notice_typography(self, event: Any, place: Location) -> None:
+        """`[停牌，复牌]` and `“halt”` are each one keyword that would never be found."""
+        line = "".join(self._source_lines[event.start_mark.line : event.start_mark.line + 1])
+        if re.fullmatch("“[^“”]*”|‘[^‘’]*’", event.value):
+            self._tree.problems.append((place, "YAML knows only straight quotes; to keep curly ones, add those too"))
+        elif "，" in event.value and place and isinstance(place[-1], int) and "[" in line[: event.start_mark.column]:
+            self._tree.problems.append((place, "a full-width comma (，) parts no list; use ',' or quote the value"))
+
+
+def depth_of(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        depth += 1
+        level = [child for each in level for child in (each.values() if isinstance(each, dict) else each)]
+    return depth
 
 
 def _line(event: Any) -> int:

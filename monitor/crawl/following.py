@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from urllib.parse import urlsplit
 
+from monitor.budget import within_budget
 from monitor.checks.cleaning import clean_check
 from monitor.config.reach import Follow
 from monitor.crawl.context import fetch_of
@@ -80,7 +81,7 @@ class _Reader:
         self._failures[host] = 0
         if reply.status >= 300:
             raise CheckError(status_text(reply.status))
-        article = await asyncio.to_thread(read_article, reply)
+        article = await asyncio.to_thread(within_budget, len(reply.body), lambda: read_article(reply))
         said = Content(
             tuple(map(Line, dict.fromkeys(filter(None, (article.title, *article.text.split("\n")))))), "html"
         )

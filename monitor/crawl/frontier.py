@@ -8,6 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from w3lib.url import canonicalize_url
 
+from monitor.budget import within_budget
 from monitor.checks.site_changes import SitePage
 from monitor.cluster.shelves import Offer, Shelf
 from monitor.config.reach import Crawl
@@ -57,8 +58,10 @@ class Frontier:
         self._shelf.note("host", _host(url))
 
     def offer(self, links: Iterable[tuple[str, str]], depth: int) -> None:
-        canonical = ((canonical_link(address, address), title) for address, title in links)
-        offers = [self._offer(url, title, depth) for url, title in canonical if url and self._is_in_scope(url)]
+        listed = list(links)
+        canonical = ((canonical_link(address, address), title) for address, title in listed)
+        wanted = (self._offer(url, title, depth) for url, title in canonical if url and self._is_in_scope(url))
+        offers = within_budget(sum(len(address) for address, _ in listed), lambda: list(wanted))
         if self._shelf.add(offers, self._crawl.max_pages + 1):  # the rest would never have their turn
             self._stopped_at_limit()
 

@@ -5,6 +5,7 @@ from urllib.parse import unquote
 
 from scrapy.http import Response
 
+from monitor.budget import within_budget
 from monitor.config.fetcher import Fetcher
 from monitor.config.request_shape import BeforeStep, Capture
 from monitor.crawl.errands import Errand
@@ -55,7 +56,7 @@ def _capture_all(step: BeforeStep, response: Response, session: Session, encodin
 def _captured(capture: Capture, response: Response, session: Session, encoding: str | None) -> str | None:
     if capture.header:
         return header(response, capture.header)
-    if capture.select:
+    if selector := capture.select:
         document = open_document(Reply(response.url, 200, header(response, "Content-Type"), response.body), encoding)
-        return first_value(document, capture.select) if document else None
+        return within_budget(len(response.body), lambda: first_value(document, selector)) if document else None
     return next((unquote(cookie.value) for cookie in session.jar.cookies() if cookie.name == capture.cookie), None)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from scrapy import Request
 
+from monitor.budget import within_budget
 from monitor.checks.cleaning import aside_if_heavy, merge_pages, read_page
 from monitor.config.reach import Pages
 from monitor.crawl.trips import Trip
@@ -126,7 +127,7 @@ class Pager:
         if selector is None:
             return self._numbered("")
         document = open_document(reply, self._check.watch.job.fetcher.encoding)
-        value = first_value(document, selector) if document else None
+        value = within_budget(len(reply.body), lambda: first_value(document, selector)) if document else None
         if value is None or self._pages.cursor:
             return None if value is None else self._numbered(value)
         link = canonical_link(value, reply.url)

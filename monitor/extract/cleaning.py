@@ -12,10 +12,11 @@ from monitor.extract.pdf import NoTextError, is_pdf, pdf_lines
 from monitor.extract.plain_text import one_line
 from monitor.extract.processors import Processor
 from monitor.extract.records import Expect
-from monitor.extract.sniffing import is_binary, kind_of
+from monitor.extract.sniffing import is_binary, kind_of, packed_as
+from monitor.extract.web_archives import page_within
 
 # Raise this whenever the same reply and rules would give other content. Stored baselines are then derived anew.
-EXTRACTION_VERSION = 1
+EXTRACTION_VERSION = 2
 
 MAX_CONTENT_BYTES = 12_000_000
 
@@ -59,6 +60,7 @@ def open_document(reply: Reply, encoding: str | None = None) -> Document | None:
             return Source(["\n".join(pdf_lines(reply.body))])
         except NoTextError:
             return None
+    reply = page_within(reply)
     text = decode(reply.body, reply.content_type, encoding).text
     return None if is_binary(reply.body, text) else Source([text], kind=kind_of(text, reply.content_type))
 
@@ -76,7 +78,7 @@ def process(document: Document, rules: Rules, warnings: list[str], observe: Obse
 
 
 def not_text(reply: Reply, needed_by: str) -> ExtractError:
-    media_type = one_line(reply.content_type) or "no Content-Type"
+    media_type = packed_as(reply.body) or one_line(reply.content_type) or "no Content-Type"
     return ExtractError(f"the reply is a binary file ({media_type}), so {needed_by} cannot be applied")
 
 

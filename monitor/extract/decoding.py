@@ -31,7 +31,7 @@ def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> 
     """The text of `body`; undecodable bytes become U+FFFD. Only a byte-order mark outranks `encoding`."""
     for mark, codec in _BYTE_ORDER_MARKS:
         if body.startswith(mark):
-            return Decoded(body[len(mark) :].decode(codec, "replace"), codec)
+            return Decoded(body[len(mark) :].decode(codec, "replace").lstrip("\ufeff"), codec)
     codec = (encoding and codec_named(encoding)) or _unmarked_utf16(body) or _choose(body, content_type)
     return Decoded(body.decode(codec, "replace"), codec)
 

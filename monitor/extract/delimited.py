@@ -10,13 +10,20 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from monitor.errors import ExtractError
+from monitor.extract.effort import check_parts
 from monitor.extract.plain_text import one_line
 from monitor.wording import counted
+
+MAX_CELLS = 2_000_000
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 100
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n|$)', re.IGNORECASE)
-_KEPT_AS_TEXT = re.compile(r'="(.*)"|\'(\d+)')
+_KEPT_AS_TEXT = re.compile(r'="(.*)"|[\'`](\d+)')
+_UNDERLINE = re.compile(r":?-{3,}:?")
+_FOOTNOTE = re.compile(
+    r"(?:(?:data )?sources?|notes?|(?:数据|资料|資料)?[来來]源|备?注|註|[说說]明) ?[:：]", re.IGNORECASE
+)
 
 
 class Row(NamedTuple):
@@ -31,15 +38,54 @@ class Sheet(NamedTuple):
 
 def read_sheet(text: str, delimiter: str | None = None) -> Sheet:
     """The header and the rows below it, without titles, empty rows and repeats of the header."""
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip("\x1a")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip("\x1a\0")
+    check_parts(text.count("\n"), "lines")
+    check_parts(max(map(text.count, _DELIMITERS)) // 2, "cells")  # some stand in quotes, or at the ends of lines
     if declared := _DECLARED.match(text):
         text, delimiter = text[declared.end() :], delimiter or declared[1]
-    rows = list(_rows(text, delimiter or _likely_delimiter(text)))
+    rows = _without_row_numbers(_below_comments(list(_rows(text, delimiter or _likely_delimiter(text)))))
     if not rows:
         raise ExtractError("the CSV is empty")
     start = _header_position(rows)
-    header = rows[start]
-    return Sheet(header, [_fitted(row, header) for row in rows[start + 1 :] if row.cells != header.cells])
+    header, body = rows[start], _above_footnotes(_below_underline(rows[start + 1 :]))
+    if len(header.cells) * len(body) > MAX_CELLS:
+        raise ExtractError(f"the table has more than {MAX_CELLS:,} cells")
+    return Sheet(header, [_fitted(row, header) for row in body if row.cells != header.cells])
+
+
+def _below_comments(rows: list[Row]) -> list[Row]:
+    """Unless the last of the lines that start with # is the header itself."""
+    start = next((at for at, row in enumerate(rows) if not re.match("#(?: |TYPE )", row.cells[0])), 0)
+    if not start or any(re.fullmatch(r"[-\d.,]+", cell) for cell in rows[start].cells):
+        return rows
+    return rows[start:] if start > 1 or len(rows[0].cells) == 1 else rows
+
+
+def _without_row_numbers(rows: list[Row]) -> list[Row]:
+    """pandas and R number the rows in a first column without a name. As a key, it would shift with each new row."""
+    if len(rows) < 2 or rows[0].cells[0] or rows[1].cells[0] not in ("0", "1"):
+        return rows
+    numbered = enumerate(rows[1:], start=int(rows[1].cells[0]))
+    if not all(row.cells[0] == str(number) and len(row.cells) > 1 for number, row in numbered):
+        return rows
+    return [Row(line, cells[1:]) for line, cells in rows]
+
+
+def _below_underline(rows: list[Row]) -> list[Row]:
+    """Markdown and PowerShell draw a line under the header."""
+    if rows and re.fullmatch(r"-{2,}(?: -+)+", rows[0].cells[0]):
+        raise ExtractError(f"line {rows[0].line} is from a table laid out with spaces; in PowerShell, use Export-Csv")
+    return rows[1:] if rows and all(map(_UNDERLINE.fullmatch, filter(None, rows[0].cells))) else rows
+
+
+def _above_footnotes(rows: list[Row]) -> list[Row]:
+    """Terminals end an export with its source. Such lines fill one cell, and the first says what they are."""
+    end = len(rows)
+    for at in range(len(rows) - 1, -1, -1):
+        if len(rows[at].cells) > 1:
+            break
+        end = at if _FOOTNOTE.match(rows[at].cells[0]) else end
+    return rows[:end]
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -76,6 +122,8 @@ def _likely_delimiter(text: str) -> str:
         return max(widths.values(), default=0)
 
     best = max(_DELIMITERS, key=evenness)
+    if not evenness(best) and evenness("，") == min(text.strip().count("\n") + 1, _SAMPLE_ROWS):
+        return "，"  # every line has it, as typed with a Chinese keyboard
     return best if evenness(best) > 1 or "," not in text else ","
 
 

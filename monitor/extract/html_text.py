@@ -85,7 +85,7 @@ class _Writer:
         if element in self._regions:
             outer = self._open_regions[-1]
             self._open_regions.append(self._regions[element] if outer in _OPEN_TO_REGIONS else outer)
-        if tag in _UNSEEN or (tag == "tr" and self._add_data_row(element)):
+        if (tag in _UNSEEN and "shadowrootmode" not in element.attrib) or (tag == "tr" and self._add_data_row(element)):
             return False
         if tag in ("a", "span") and (address := _protected_address(element)):
             self._add(address)

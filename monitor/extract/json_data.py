@@ -4,17 +4,25 @@ import json
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 from typing import Any, Self
 
 from monitor.errors import ExtractError
 from monitor.extract.content import Line
-from monitor.extract.plain_text import printable, text_lines
+from monitor.extract.effort import MAX_PARTS, check_parts, count_text
+from monitor.extract.plain_text import one_line, printable, text_lines
 
 MAX_DEPTH = 200
 _TOO_DEEP = f"the JSON is nested more than {MAX_DEPTH} levels deep"
 
-# callback({...});  or  var name = {...};  possibly after a guard comment
-_WRAPPER_START = re.compile(r"(?:/\*.*?\*/\s*)?(?:[\w$.]+\s*\(|(?:var|let|const)\s+[\w$]+\s*=\s*\(?)\s*(?=[\[{])")
+# callback({...});  or  var name = {...};  or a prefix that keeps other sites from running the reply as a script
+_NAME = r"""[\w$.]++(?:\[["']\w+["']\])?"""
+_WRAPPER_START = re.compile(
+    r"(?:/\*.*?\*/\s*)?(?:\)\]\}',?|while ?\(1\);|for ?\(;;\);|//|"
+    rf"(?:try\s*\{{\s*)?(?:[^&{{(\n]{{1,100}}&&\s*)?(?:{_NAME})?\s*\(|(?:(?:var|let|const)\s+)?{_NAME}\s*=\s*\(?)"
+    r"\s*(?=[\[{])"
+)
+_WRAPPER_END = re.compile(r"(?:\}\s*catch\s*\(\w+\)\s*\{\s*\}|/\*[^*]*\*/)[;\s]*\Z")
 
 
 class _Precise(float):
@@ -36,8 +44,25 @@ def parse_json(text: str) -> Any:
         return json.loads(_unwrap(text), parse_float=_number, strict=False)
     except RecursionError:
         raise ExtractError(_TOO_DEEP) from None
-    except ValueError as error:
-        raise ExtractError(f"the reply is not valid JSON: {error}") from None
+    except json.JSONDecodeError as error:
+        raise ExtractError(f"the reply is not valid JSON: {_cause(error)}") from None
+    except ValueError:
+        raise ExtractError("the reply is not valid JSON: it has a number of thousands of digits") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    rest = one_line(error.doc[error.pos : error.pos + 200])
+    if not error.doc:
+        return "it is empty"
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it is cut short"
+    if error.pos == 0 and rest.startswith("<"):
+        return "it is a web page or XML; select the element that holds the JSON first"
+    if error.msg == "Extra data" and rest.startswith(("{", "[")):
+        return f"another value starts on line {error.lineno}; JSON Lines can be watched as text"
+    if error.msg.startswith("Expecting property name") and re.match(r"'|[\w$]+ ?:", rest):
+        return "it is JavaScript, whose keys lack double quotes; take its values with a pattern"
+    return str(error)
 
 
 def looks_like_json(text: str) -> bool:
@@ -54,13 +79,18 @@ def json_lines(value: Any) -> list[Line]:
     """Sorted keys, two spaces a level, one value a line. A bare string is its own text."""
     if isinstance(value, str):
         return text_lines(value) or [Line('""')]
-    return [Line(printable(text)) for text in _write(value, "", "", 0)]
+    texts = list(islice(_write(value, "", "", 0), MAX_PARTS + 1))
+    check_parts(len(texts), "lines")
+    count_text(sum(map(len, texts)))
+    return [Line(printable(text)) for text in texts]
 
 
 def _unwrap(text: str) -> str:
-    text = text.strip().removeprefix("\ufeff")
-    wrapper = _WRAPPER_START.match(text[:512])
-    return text[wrapper.end() :].rstrip("); \t\r\n") if wrapper else text
+    text = text.strip().strip("\ufeff\0").strip()
+    if text.startswith(("{", "[", "<")) or not (wrapper := _WRAPPER_START.match(text[:512])):
+        return text
+    end = _WRAPPER_END.search(text, max(len(text) - 200, 0))
+    return text[wrapper.end() : end.start() if end else None].rstrip("); \t\r\n")
 
 
 def _number(written: str) -> float:
@@ -81,6 +111,8 @@ def _write(value: Any, label: str, comma: str, depth: int) -> Iterator[str]:
         return
     if depth >= MAX_DEPTH:
         raise ExtractError(_TOO_DEEP)
+    check_parts(len(value), "lines")
+    count_text(len(value) * len(indent))
     if isinstance(value, dict):
         brackets, members = "{}", [(f"{_scalar(key)}: ", value[key]) for key in sorted(value)]
     else:

@@ -1,26 +1,26 @@
 """HTML and XML text to trees."""
 
 import re
-from html.entities import html5
 from typing import TypeAlias
 
 from lxml import etree
 
 from monitor.errors import ExtractError
+from monitor.extract.effort import MAX_PARTS, check_parts
+from monitor.extract.xml_mending import mended
 
 Element: TypeAlias = etree._Element
 
 MAX_HTML_DEPTH = 2048  # libxml2's own limit
+MAX_XML_DEPTH = 256  # likewise
 
-_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
+_XML_DECLARATION = re.compile(r"\A[\s\ufeff]*<\?xml[^>]*\?>")
 _ENTITY_DECLARATION = re.compile(r"<!ENTITY\s+(?:%\s+)?\S+\s+(?:SYSTEM|PUBLIC)")
-_ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(#\d{1,7};|#x[\da-fA-F]{1,6};|\w{1,32};)?", re.DOTALL)
 _MAX_MENDED_AMPERSANDS = 1_000_000
-_XML_ENTITIES = ("amp;", "lt;", "gt;", "quot;", "apos;")
 
 
 def parse_html(text: str) -> Element:
+    _check_tags(text)
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # Controls are replaced first because lxml refuses to move text that holds them.
     data = text.encode("utf-8", "replace").translate(_CONTROLS_AS_SPACES)
@@ -42,6 +42,7 @@ _CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
 def parse_xml(text: str) -> Element:
     """The tree, with the default namespace dropped so that `//title` finds an Atom title."""
+    _check_tags(text)
     if _ENTITY_DECLARATION.search(text):
         raise ExtractError("the XML declares an entity that names a file or URL, which is refused")
     text = _XML_DECLARATION.sub("", text).strip()
@@ -57,6 +58,11 @@ def parse_xml(text: str) -> Element:
     return root
 
 
+def _check_tags(text: str) -> None:
+    if len(text) > MAX_PARTS:
+        check_parts(text.count("<"), "tags")
+
+
 def _parse_strictly(text: str) -> Element:
     parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
     return etree.fromstring(text.encode("utf-8", "replace"), parser)
@@ -65,16 +71,8 @@ def _parse_strictly(text: str) -> Element:
 def _parse_mended(text: str) -> Element:
     """Mend what feeds often get wrong. Anything else fails: a lenient parser would drop text in silence."""
     try:
-        return _parse_strictly(_CDATA_OR_AMPERSAND.sub(_mend_ampersand, _ILLEGAL_IN_XML.sub("\ufffd", text)))
+        return _parse_strictly(mended(text))
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            raise ExtractError(f"the XML is nested more than {MAX_XML_DEPTH} levels deep") from None
         raise ExtractError(f"the reply is not well-formed XML: {error.msg}") from None
-
-
-def _mend_ampersand(match: re.Match[str]) -> str:
-    name = match[1] or ""
-    if match[0].startswith("<") or name in _XML_ENTITIES:
-        return match[0]
-    if name.startswith("#"):
-        code = int(name[2:-1], 16) if name.startswith("#x") else int(name[1:-1])
-        return match[0] if code in (9, 10, 13) or 0x20 <= code < 0xD800 or 0xE000 <= code < 0xFFFE else "\ufffd"
-    return "".join(f"&#{ord(char)};" for char in html5[name]) if name in html5 else f"&amp;{name}"

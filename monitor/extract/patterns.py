@@ -1,22 +1,32 @@
 """Regular expressions from job files, which run under a time limit."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated
 
 import regex
 from pydantic import AfterValidator
 
 from monitor.errors import ExtractError
+from monitor.extract.effort import OutOfTime, count_text
 from monitor.fields import Name
 
 TIME_LIMIT = 2.0
+MAX_MATCHES = 500_000
+MAX_UNROLLED = 100_000
+
+_SMALL_GROWTH = 10_000_000
+_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{(\d{1,12})[\d,]*\}|.", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> regex.Pattern[str]:
     """`^` and `$` match at each line."""
+    if _unrolled_length(pattern) > MAX_UNROLLED:
+        raise regex.error(f"its counted repeats come to more than {MAX_UNROLLED:,} characters")
     return regex.compile(pattern, regex.MULTILINE)
 
 
@@ -27,12 +37,35 @@ def contains(pattern: str, text: str) -> bool:
 
 def find_all(pattern: str, text: str) -> list[regex.Match[str]]:
     with _time_limit(pattern):
-        return list(compiled(pattern).finditer(text, timeout=TIME_LIMIT))
+        found = list(islice(compiled(pattern).finditer(text, timeout=TIME_LIMIT), MAX_MATCHES + 1))
+    if len(found) > MAX_MATCHES:
+        raise ExtractError(f"the pattern {pattern!r} has more than {MAX_MATCHES:,} matches")
+    return found
 
 
-def substitute(pattern: str, replacement: str, text: str) -> str:
+def substitute(pattern: str, replacement: str, text: str, count: int = 0) -> str:
+    """`count` is the most to replace, unless it is 0."""
     with _time_limit(pattern):
-        return compiled(pattern).sub(replacement, text, timeout=TIME_LIMIT)
+        if len(text) * len(replacement) > _SMALL_GROWTH:  # the size of the result is counted before it is made
+            rest, matches = compiled(pattern).subn("", text, count, timeout=TIME_LIMIT)
+            count_text(matches * len(replacement) + (len(text) - len(rest)) * replacement.count("\\"))
+        result = compiled(pattern).sub(replacement, text, count, timeout=TIME_LIMIT)
+    count_text(len(result) - len(text))
+    return result
+
+
+def _unrolled_length(pattern: str) -> int:
+    """Compiling writes `a{3}` out as `aaa`, with no limit on time or memory."""
+    groups, last = [0], 0
+    for piece in _PIECE.finditer(pattern):
+        if piece[0] == "(":
+            groups.append(0)
+        elif piece[1]:
+            groups[-1] += last * max(int(piece[1]) - 1, 0)
+        else:
+            last = groups.pop() if piece[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 @contextmanager
@@ -41,6 +74,9 @@ def _time_limit(pattern: str) -> Iterator[None]:
         yield
     except TimeoutError:
         raise ExtractError(f"the pattern {pattern!r} ran for more than {TIME_LIMIT:g} seconds; simplify it") from None
+    except OutOfTime as stop:
+        stop.during = f"the pattern {pattern!r}"
+        raise
 
 
 def _check(pattern: str) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from monitor.extract.content import Line
+from monitor.extract.effort import check_parts
 
 # Controls would drive a terminal, and a lone surrogate cannot be encoded.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -24,4 +25,5 @@ def one_line(text: str) -> str:
 
 def text_lines(text: str) -> list[Line]:
     """The lines that aren't blank, with their indentation."""
-    return [Line(kept) for line in text.splitlines() if (kept := printable(line).rstrip())]
+    check_parts(len(lines := text.splitlines()), "lines")
+    return [Line(kept) for line in lines if (kept := printable(line).rstrip())]

@@ -1,6 +1,8 @@
 """CSS, XPath and JSONPath: checked when the job file is read, and compiled once."""
 
+import re
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated, Any
 
 import cssselect
@@ -8,10 +10,16 @@ from lxml import etree
 from pydantic import AfterValidator
 
 from monitor.errors import ExtractError
+from monitor.extract.effort import MAX_PARTS, OutOfTime, check_parts
 from monitor.extract.parsing import Element
+from monitor.extract.selector_patterns import EXSLT, XPATH_FUNCTIONS, jsonpath_environment
+from monitor.extract.xpath_cost import rehearse_if_costly, without_sibling_counts
 
 if TYPE_CHECKING:
     from jsonpath_rfc9535 import JSONPathQuery
+
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\\.""")
+_PREFIX = re.compile("(?<!:):(?!:)")
 
 
 def find_css(root: Element, selector: str, *, xml: bool = False) -> list[Element]:
@@ -32,14 +40,22 @@ def find_jsonpath(value: Any, path: str) -> list[Any]:
     from jsonpath_rfc9535 import JSONPathError
 
     try:
-        return [node.value for node in _compile_jsonpath(path).finditer(value)]
+        found = [node.value for node in islice(_compile_jsonpath(path).finditer(value), MAX_PARTS + 1)]
     except (JSONPathError, RecursionError) as error:
         raise ExtractError(f"the JSONPath {path!r} failed: {error}") from None
+    except OutOfTime as stop:
+        stop.during = stop.during or f"the JSONPath {path!r}"
+        raise
+    check_parts(len(found), "matches of the JSONPath")
+    return found
 
 
 def _evaluate(root: Element, path: str, xml: bool) -> list[Element | str]:
+    prefixes = _prefixes(root) if xml and _PREFIX.search(path) else ()
     try:
-        result = _compile_xpath(path, _prefixes(root) if xml and ":" in path else ())(root)
+        # A rehearsal compiles anew, because another thread may hold the lock of the shared one.
+        rehearse_if_costly(root, path, lambda: _compile_xpath.__wrapped__(path, prefixes)(root))
+        result = _compile_xpath(path, prefixes)(root)
     except etree.XPathError as error:
         raise ExtractError(f"the XPath {path!r} failed: {error}") from None
     if isinstance(result, list):
@@ -66,23 +82,23 @@ def _add_implied_bodies(root: Element) -> None:
 @lru_cache(maxsize=4096)
 def _css_as_xpath(selector: str, xml: bool) -> str:
     translator = cssselect.GenericTranslator() if xml else cssselect.HTMLTranslator()
-    return translator.css_to_xpath(selector)
+    return without_sibling_counts(translator.css_to_xpath(selector))
 
 
 @lru_cache(maxsize=4096)
 def _compile_xpath(path: str, prefixes: tuple[tuple[str, str], ...]) -> etree.XPath:
-    namespaces = {"re": "http://exslt.org/regular-expressions", **dict(prefixes)}
-    return etree.XPath(path, namespaces=namespaces, smart_strings=False)
+    namespaces = {"re": EXSLT, **dict(prefixes)}
+    return etree.XPath(path, namespaces=namespaces, extensions=XPATH_FUNCTIONS, regexp=False, smart_strings=False)
 
 
 @lru_cache(maxsize=4096)
 def _compile_jsonpath(path: str) -> "JSONPathQuery":
-    import jsonpath_rfc9535
-
-    return jsonpath_rfc9535.compile(path)
+    return jsonpath_environment().compile(path)
 
 
 def check_css(selector: str) -> str:
+    if not selector.isascii() and (odd := re.search("[“”‘’，：\u00a0\u3000\u200b]", _QUOTED.sub("", selector))):
+        raise ValueError(f"{selector!r} holds {odd[0]!r}, which CSS takes for a letter; type the plain sign")
     try:
         _compile_xpath(_css_as_xpath(selector, False), ())
     except (cssselect.SelectorError, etree.XPathError, RecursionError) as error:

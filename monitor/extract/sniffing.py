@@ -3,12 +3,18 @@
 import re
 
 from monitor.extract.json_data import looks_like_json
+from monitor.extract.xml_mending import FEED_ROOT, follows_only_chatter
 
-_BINARY_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"PK\x03\x04", b"\x1f\x8b")
+_PACKED = {
+    b"PK\x03\x04": "an Excel workbook or another ZIP file",
+    b"\xd0\xcf\x11\xe0": "an Excel or Word file",
+    b"\x1f\x8b": "a gzip file",
+}
+_BINARY_SIGNATURES = (b"%PDF-", b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", *_PACKED)
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f]")
-_PROLOGUE = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
+_PROLOGUE = re.compile(r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _HTML_START = re.compile(r"<(?:!doctype\s+html|html|head|body|meta|script|div|p|table|ul|h1)[\s>]", re.IGNORECASE)
-_FEED_START = re.compile(r"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
+_ENTITY = re.compile(r"&#?\w{1,32};")
 
 
 def is_binary(body: bytes, text: str) -> bool:
@@ -16,6 +22,10 @@ def is_binary(body: bytes, text: str) -> bool:
     if body.startswith(_BINARY_SIGNATURES):
         return True
     return len(_CONTROLS.findall(head)) > 0.03 * len(head) and not head.lstrip().startswith("<")
+
+
+def packed_as(body: bytes) -> str | None:
+    return next((name for signature, name in _PACKED.items() if body.startswith(signature)), None)
 
 
 def kind_of(text: str, content_type: str) -> str:
@@ -27,15 +37,21 @@ def kind_of(text: str, content_type: str) -> str:
         return kind
     if media_type.endswith("json") and _is_one_broken_value(text):
         return "json"
-    return "html" if "html" in media_type and ("<" in text or "&" in text) else "text"
+    return "html" if "html" in media_type and ("<" in text or _ENTITY.search(text)) else "text"
 
 
 def _markup_kind(head: str, media_type: str) -> str | None:
     start = _PROLOGUE.sub("", head, count=1)
-    if _FEED_START.match(start):
+    if FEED_ROOT.match(start):
         return "xml"
     if _HTML_START.match(start):
         return "html"
+    if (
+        (feed := FEED_ROOT.search(start))
+        and "<?xml" in (before := start[: feed.start()])
+        and follows_only_chatter(before)
+    ):
+        return "xml"
     is_xml = head.lstrip().startswith("<?xml") or (media_type.endswith("xml") and "html" not in media_type)
     return "xml" if is_xml and start.startswith("<") else None
 

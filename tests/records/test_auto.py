@@ -118,7 +118,7 @@ def test_every_kind_of_feed_reads_alike(body):
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 BAD_FEEDS = {
     "cut short": (rss("<title>A</title>")[:-12], "not well-formed"),
-    "deep": (rss("<a>" * 5000 + "</a>" * 5000), "depth"),
+    "deep": (rss("<a>" * 5000 + "</a>" * 5000), "nested more than 256"),
     "huge": (rss(*[""] * 50_001), "more than 50,000"),
     "file": (f'<?xml version="1.0"?><!DOCTYPE rss [<!ENTITY e SYSTEM "x.txt">]>{rss("<title>&e;</title>")}', "refused"),
     "other XML": ('<?xml version="1.0"?><error/>', "no feed"),

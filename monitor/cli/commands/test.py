@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
+from monitor.budget import within_budget
 from monitor.checks.check import Check
 from monitor.checks.cleaning import clean_reply
 from monitor.checks.report import ExitStatus
@@ -88,9 +89,9 @@ def _steps(check: Check) -> list[dict[str, str]]:
     def note(step: str, document: Document) -> None:
         steps.append({"step": step, "text": redact_page("\n".join(line.text for line in document.lines()))})
 
-    if check.reply is not None and not check.watch.job.crawl:
+    if (reply := check.reply) is not None and not check.watch.job.crawl:
         with suppress(ExtractError):
-            clean_reply(check.watch, check.reply, note)
+            within_budget(len(reply.body), lambda: clean_reply(check.watch, reply, note))
     return steps
 
 

@@ -25,8 +25,7 @@ class Remove(Processor):
             for selector in self.selector
             for match in find_css(root, selector, xml=nodes.kind == "xml")
         }
-        for element in unwanted:
-            _drop(element)
+        _drop(unwanted)
         return replace(nodes, elements=[root for root in nodes.elements if root not in unwanted])
 
 
@@ -39,13 +38,19 @@ class StripHtml(Processor):
         return Lines(document.lines(), kind=document.kind, selected=document.selected)
 
 
-def _drop(element: Element) -> None:
-    """Remove `element` but not the text that follows it."""
-    parent, previous = element.getparent(), element.getprevious()
-    if parent is None:
-        return
-    if element.tail and previous is not None:
-        previous.tail = (previous.tail or "") + element.tail
-    elif element.tail:
-        parent.text = (parent.text or "") + element.tail
-    parent.remove(element)
+def _drop(unwanted: set[Element]) -> None:
+    """Remove the elements but not the text that follows them. It is joined once, however many stand in a row."""
+    for parent in {parent for element in unwanted if (parent := element.getparent()) is not None}:
+        texts: dict[Element, list[str]] = {}
+        kept = parent
+        for child in list(parent):
+            if child in unwanted:
+                texts.setdefault(kept, []).append(child.tail or "")
+                parent.remove(child)
+            else:
+                kept = child
+        for before, tails in texts.items():
+            if before is parent:
+                parent.text = "".join([parent.text or "", *tails]) or None
+            else:
+                before.tail = "".join([before.tail or "", *tails]) or None

@@ -23,6 +23,7 @@ MAX_TEXT = 5000
 
 _OWN_NAMESPACE = re.compile(r"Atom|atom/ns|purl\.org/(?:rss/1\.0|dc/)")
 _MARKUP = re.compile(r"</\w+>|<(?:br|img)\b[^<>]*>|&#?\w+;")
+_WINDOWS_SIGN = re.compile("[\x80\x85\x91-\x97\x99]")
 _RDF_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
 
 
@@ -98,7 +99,8 @@ def _links(item: Element, children: dict[str, list[Element]], url: str) -> Itera
     for link in children.get("link", ()):
         if link.get("rel", "alternate") == "alternate":
             base = canonical_link(link.base or "", url) or url
-            yield canonical_link(link.get("href") or link.text or "", base, keep_fragment=True)
+            address = link.get("href") or (link.text or "").replace("&amp;", "&")  # escaped, and in CDATA too
+            yield canonical_link(address, base, keep_fragment=True)
     for guid in (*children.get("guid", ()), *children.get("id", ())):
         if guid.get("isPermaLink", "").lower() != "false":
             yield canonical_link(guid.text or "", "", keep_fragment=True)
@@ -109,10 +111,15 @@ def _links(item: Element, children: dict[str, list[Element]], url: str) -> Itera
 def _plain(element: Element) -> str:
     if len(element):
         return text_of(element)
-    text, declared = element.text or "", element.get("type", "")
+    text, declared = _WINDOWS_SIGN.sub(_as_meant, element.text or ""), element.get("type", "")
     # RSS doesn't say whether a title is markup, and "P/E <10" isn't.
     is_markup = "html" in declared or (not declared and (_MARKUP.search(text) or _name(element) == "description"))
     return without_markup(text) if is_markup else one_line(text)
+
+
+def _as_meant(sign: re.Match[str]) -> str:
+    """`&#146;` is a control character in XML, and an apostrophe to whoever wrote it."""
+    return sign[0].encode("latin-1").decode("cp1252")
 
 
 def _entries(posts: list[_Post], context: Context) -> list[Entry]:

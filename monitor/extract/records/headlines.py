@@ -30,14 +30,14 @@ _COUNTER = (
 _DETAIL = re.compile(
     rf"(?:{DATE.pattern}|{_AGE}|{_COUNTER}|\d\d?:\d\d(?::\d\d)?|new|hot|[\s\[\]()（）【】|·•-])++", re.I
 )
-_TRAILING_AGE = re.compile(rf"[ (\[（·|-]+(?:{_AGE})[)\]）]?$", re.IGNORECASE)
+_TRAILING_AGE = re.compile(rf"(?<![ (\[（·|-])[ (\[（·|-]++(?:{_AGE})[)\]）]?$", re.IGNORECASE)
 _TITLE_CLASS = re.compile(r"(?<!sub)(?<!sub-)(?:title|headline)\b", re.IGNORECASE)
 _INVITATION = re.compile(
     r"(?:(?:read|learn|view) (?:more|article|release)|continue reading|details|download|pdf"
     r"|(?:查看)?详情|阅读全文|下载)\W*",
     re.IGNORECASE,
 )
-_ELLIPSIS = re.compile(r"(?:\.{2,}|…+)$")
+_ELLIPSIS = re.compile(r"(?:\.\.|…)$")
 
 
 class Headline(NamedTuple):

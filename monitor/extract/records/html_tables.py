@@ -1,12 +1,21 @@
 """An HTML table as named columns, with merged cells spread out."""
 
+import re
+
+from lxml import etree
+
 from monitor.errors import ExtractError
+from monitor.extract.delimited import MAX_CELLS
 from monitor.extract.parsing import Element
 from monitor.extract.records.limits import check_count
 from monitor.extract.records.picking import element_text
 
 _MAX_COLUMNS = 1000
-_MAX_CELLS = 2_000_000
+_IS_TANGLED = etree.XPath(
+    "boolean(descendant::td[not(parent::tr)] or descendant::th[not(parent::tr)]"
+    " or descendant::tr[not(parent::table or parent::tbody or parent::thead or parent::tfoot)])"
+)
+_TABLE_BEFORE = etree.XPath("preceding::table[1]")
 
 Grid = list[list[Element | None]]
 
@@ -15,7 +24,9 @@ def main_table(roots: list[Element]) -> Element | None:
     """The largest table that holds data rather than other tables; one with header cells goes first."""
     tables = [table for root in roots for table in root.iter("table")]
     innermost = [table for table in tables if table.find(".//table") is None]
-    return max(innermost, key=_weight, default=None)
+    best = max(innermost, key=_weight, default=None)
+    after = innermost[innermost.index(best) + 1 :][:1] if best is not None else []
+    return next((table for table in after if _header_apart(table) is best), best)
 
 
 def _weight(table: Element) -> int:
@@ -24,7 +35,10 @@ def _weight(table: Element) -> int:
 
 def read_table(table: Element) -> tuple[list[str], Grid]:
     """The column names and the rows below them. Stacked headers are joined with a space."""
-    rows = [row for row in table.iter("tr") if next(row.iterancestors("table"), table) is table]
+    if _IS_TANGLED(table):
+        _untangle(table)
+    header = _header_apart(table)
+    rows = [*(() if header is None else header.iter("tr")), *_own(table, "tr")]
     check_count(len(rows), "table rows")
     grid = _spread(rows)
     width = max(map(len, grid), default=0)
@@ -37,6 +51,37 @@ def read_table(table: Element) -> tuple[list[str], Grid]:
     stacks = zip(*padded[:depth], strict=True)
     names = [" ".join(dict.fromkeys(filter(None, map(cell_text, stack)))) for stack in stacks]
     return names, padded[depth:]
+
+
+def _own(table: Element, *tags: str) -> list[Element]:
+    return [each for each in table.iter(*tags) if next(each.iterancestors("table"), table) is table]
+
+
+def _untangle(table: Element) -> None:
+    """As a browser does. libxml2 leaves cells inside a <form> or an unclosed <font>, and implies no row."""
+    row = None
+    for each in _own(table, "tr", "td", "th"):
+        holder = next(each.iterancestors("tr", "table"))
+        if each.tag == "tr":
+            if holder is not table:
+                holder.addnext(each)
+            continue
+        if holder is table:
+            if row is None or each.getprevious() is not row:
+                each.addprevious(row := etree.Element("tr"))
+            holder = row
+        holder.append(each)
+
+
+def _header_apart(table: Element) -> Element | None:
+    """To keep a header in view while the rows scroll, pages give it a table of its own."""
+    if table.find(".//th") is not None or (first := table.find(".//tr")) is None:
+        return None
+    for before in _TABLE_BEFORE(table):
+        if before.find(".//td") is None and (names := before.find(".//tr")) is not None:
+            spare = sum(_span(cell, "colspan") for cell in names) - sum(_span(cell, "colspan") for cell in first)
+            return before if spare in (0, 1) else None  # one more may stand above the scroll bar
+    return None
 
 
 def cell_text(cell: Element | None) -> str:
@@ -57,16 +102,31 @@ def _spread(rows: list[Element]) -> Grid:
             while left in places[top]:
                 left += 1
             columns = range(left, left + _span(cell, "colspan"))
-            for covered in places[top : top + _span(cell, "rowspan")]:
+            for covered in places[top : top + _height(cell, rows, top)]:
                 covered.update(dict.fromkeys(columns, cell))
                 filled += len(columns)
-            if filled > _MAX_CELLS or columns.stop * len(rows) > _MAX_CELLS:
-                raise ExtractError(f"the table has more than {_MAX_CELLS:,} cells")
+            if filled > MAX_CELLS or columns.stop * len(rows) > MAX_CELLS:
+                raise ExtractError(f"the table has more than {MAX_CELLS:,} cells")
     # A title may claim more columns than there are.
     width = max((max(row) + 1 for row in places if len(set(row.values())) > 1), default=1)
     return [[row.get(column) for column in range(width)] if len(row) > 1 or width == 1 else [] for row in places]
 
 
-def _span(cell: Element, name: str) -> int:
-    written = cell.get(name, "").strip()
-    return min(max(int(written[:5]), 1), _MAX_COLUMNS) if written.isdecimal() else 1
+def _height(cell: Element, rows: list[Element], top: int) -> int:
+    """A span ends with its section of the table, and 0 means all of that."""
+    if (written := cell.get("rowspan")) is None:
+        return 1
+    most = len(rows) if written.strip() == "0" else _span(cell, "rowspan", len(rows))
+    below = range(top, min(top + most, len(rows)))
+    return next((at - top for at in below if _section(rows[at]) is not _section(rows[top])), most)
+
+
+def _section(row: Element) -> Element | None:
+    return next(row.iterancestors("thead", "tbody", "tfoot", "table"), None)
+
+
+def _span(cell: Element, name: str, most: int = _MAX_COLUMNS) -> int:
+    """Browsers read `2;` and `2px` as 2."""
+    written = cell.get(name)
+    number = re.match(r"\s*\+?([0-9]{1,9})", written) if written else None
+    return min(max(int(number[1]), 1), most) if number else 1

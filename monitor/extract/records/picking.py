@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationErr
 from monitor.errors import ExtractError
 from monitor.extract import patterns, selectors
 from monitor.extract.document import Document, Nodes, Source, Values
+from monitor.extract.effort import count_text
 from monitor.extract.html_text import selected_lines
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
@@ -132,15 +133,16 @@ def first_value(document: Document, selector: str) -> str | None:
 def text_of(match: object) -> str:
     if isinstance(match, etree._Element):
         return element_text(match)
-    if isinstance(match, dict | list):
-        return one_line(_json_text(match))
-    return one_line(as_text(match))
+    text = _json_text(match) if isinstance(match, dict | list) else as_text(match)
+    count_text(len(text))
+    return one_line(text)
 
 
 def element_text(element: Element) -> str:
-    if len(element) == 0 and (text := one_line(element.text or "")):
-        return text
-    return " ".join(line.text for line in selected_lines(element))
+    if not (len(element) == 0 and (text := one_line(element.text or ""))):
+        text = " ".join(line.text for line in selected_lines(element))
+    count_text(len(text))
+    return text
 
 
 def _json_text(value: dict[str, Any] | list[Any]) -> str:

@@ -58,7 +58,7 @@ def _header_and_cells(spec: TableItems, document: Document, context: Context) ->
     text = "\n".join(document.sources())
     if document.kind == "json":
         raise ExtractError("the reply is JSON, not a table; give `items` a `select` and `fields`")
-    if not spec.select and (spec.delimiter or not re.search(r"<(?:table|html|body|div|p)\b|\A\s*<", text, re.I)):
+    if not spec.select and (spec.delimiter or not _is_markup(text, document)):
         sheet = read_sheet(text, spec.delimiter)
         if len(sheet.header.cells) == 1 and not sheet.rows and not spec.allow_empty:
             raise NoMatchError("the reply is one line of text, not a table")
@@ -71,6 +71,12 @@ def _header_and_cells(spec: TableItems, document: Document, context: Context) ->
         raise NoMatchError(f"the selector {spec.select!r} matched no table" if spec.select else "the page has no table")
     context.url = base_of(table, context.url)
     return read_table(table)
+
+
+def _is_markup(text: str, document: Document) -> bool:
+    """CSV may have markup in a cell, and <DATE> for a header."""
+    tags = "table|html" if document.kind == "text" and not document.selected else "table|html|body|div|p"
+    return re.search(rf"<(?:{tags})\b|\A\s*<(?!\w+>[,;\t])", text, re.IGNORECASE) is not None
 
 
 def _named(header: list[str], cells: list[list[Any]]) -> Columns:
