@@ -20,8 +20,8 @@ from monitor.extract.effort import ALLOWANCE, Allowance, OutOfTime
 
 T = TypeVar("T")
 
-BASE_SECONDS = 5.0
-SECONDS_A_BYTE = 10 / 1_000_000
+DEFAULT_SECONDS = 5.0
+BYTES_A_SHARE = 500_000  # each adds the seconds once more
 BASE_CHARACTERS = 50_000_000
 CHARACTERS_A_BYTE = 10
 
@@ -40,6 +40,7 @@ class _Work:
 
 class _Guard:
     def __init__(self) -> None:
+        self.seconds = DEFAULT_SECONDS
         self.reset()
         os.register_at_fork(after_in_child=self.reset)
 
@@ -78,11 +79,16 @@ class _Guard:
 _GUARD = _Guard()
 
 
+def allow_seconds(seconds: float) -> None:
+    """For the smallest reply, throughout this process."""
+    _GUARD.seconds = seconds
+
+
 def within_budget(size: int, work: Callable[[], T]) -> T:
     """`size` is that of its input, in bytes. Raises ExtractError."""
     if ALLOWANCE.get():
         return work()
-    timed = _Work(BASE_SECONDS + SECONDS_A_BYTE * size)
+    timed = _Work(_GUARD.seconds * (1 + size / BYTES_A_SHARE))
     token = ALLOWANCE.set(Allowance(BASE_CHARACTERS + CHARACTERS_A_BYTE * size, timed.rehearse))
     try:
         try:
@@ -91,8 +97,9 @@ def within_budget(size: int, work: Callable[[], T]) -> T:
         finally:
             _GUARD.release()
     except OutOfTime as stop:
-        advice = f", in {stop.during}; simplify it" if stop.during else "; select a smaller part of it"
-        raise ExtractError(f"the reply takes more than its {timed.seconds:.0f} s of processor time{advice}") from None
+        advice = f", in {stop.during}; simplify that" if stop.during else "; select a smaller part of it"
+        problem = f"the reply takes more than its {round(timed.seconds, 1):g} s of processor time"
+        raise ExtractError(f"{problem}{advice}, or raise PAGEWARDEN_REPLY_SECONDS") from None
     except MemoryError:
         raise ExtractError("there is not enough memory to read the reply; select a smaller part of it") from None
     finally:

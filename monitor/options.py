@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
 
+from monitor.budget import DEFAULT_SECONDS
 from monitor.errors import UsageError
 from monitor.events import Language
 from monitor.fields import Duration, HttpUrl, Network
@@ -39,6 +40,7 @@ class Options(Model):
     drain_seconds: Duration = 30
     lease_seconds: Duration = Field(default=60, gt=0)
     retry_seconds: Duration = Field(default=0.5, gt=0)  # the first pause after a failed delivery
+    reply_seconds: Duration = Field(default=DEFAULT_SECONDS, gt=0)  # of processor time, for a small reply
     language: Language = "en"
     public_url: Annotated[HttpUrl, AfterValidator(_bare_origin)] | None = None  # where people reach the console
     open_metrics: bool = False  # /metrics takes no token

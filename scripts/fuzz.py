@@ -80,6 +80,11 @@ def noise(data: bytes, watch: Watch = watch_of()) -> None:  # noqa: B008
         (summarize(delta) + unified_diff(delta)).encode()
 
 
+def selector(data: bytes) -> None:
+    watch = watch_of(items={"select": text(data), "fields": {"a": {"template": "b"}}})
+    clean_reply(watch, Reply(URL, 200, "", (JSONP if data.startswith(b"$") else TABLE).encode()))
+
+
 def text(data: bytes) -> str:
     return data.decode(errors="ignore")
 
@@ -131,6 +136,12 @@ HTML = (
     "<footer>© 2026 Updated at 09:30:00</footer>"
 )
 JSONP = '/**/cb({"data": [{"id": 1, "ts": 1772443800, "p": 0.10000000000000000001, "s": "\\ud800"}, {"id": 2}]});'
+SELECTORS = (
+    "table > tr:nth-child(2n+1) td:not([a~='b']), th:has(b)::attr(c)",
+    "//tr[re:test(td[1], '(?i)a{2}', 'i')]/following::*[re:replace(., 'a', 'g', '\\1')] | re:match(., '(1)')",
+    "$..data[?match(@.s, '[a-z]{2}\\\\p{L}') || @.p > 1e3][0:2:1]",
+    "regex:(?x)(?P<a>\\d{1,3}+)(?<=[[:alpha:]])(?:a){e<=1}\\N{DASH}(?1)",
+)
 
 TARGETS: dict[str, tuple[Target, tuple[str | bytes, ...]]] = {
     "yaml": (job_file(is_json=False), (YAML,)),
@@ -147,6 +158,7 @@ TARGETS: dict[str, tuple[Target, tuple[str | bytes, ...]]] = {
     ),
     "dates": (refusing(lambda data: (datelines.iso_date(text(data)), dates.parse_date(text(data), "UTC"))), DATES),
     "numbers": (number, ("(HK$1,299.50万)", "▼ 1 299,00e-3 €/kg", "１２９９元")),
+    "selectors": (refusing(selector), SELECTORS),
     "jsonp": (page(), (JSONP,)),
     "feeds": (page(items="auto"), FEEDS),
     "lists": (page(items="auto"), (HTML,)),

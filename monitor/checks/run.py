@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TextIO
 
+from monitor.budget import allow_seconds
 from monitor.checks.check import Check
 from monitor.checks.judging import Judge
 from monitor.checks.report import Report, Result
@@ -34,6 +35,7 @@ class Run(ABC):
     def __init__(self, options: Options, groups: Collection[str] | None, terminal: TextIO) -> None:
         """It delivers for `groups`, or for all. Raises StoreError or UsageError."""
         self.options = options
+        allow_seconds(options.reply_seconds)
         self.closed = False
         self.report = Report()
         self.store = open_store(options.store)

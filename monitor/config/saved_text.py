@@ -52,6 +52,8 @@ def _decoded(data: bytes) -> str:
     if guess.encoding.startswith(("utf-16", "utf-32")) or _fits(data, "utf-8"):
         return guess.text
     _check_one_encoding(data)
+    if guess.encoding == "big5hkscs" and _fits(data, "gb2312"):  # Big5 of any length has bytes that GB2312 lacks
+        return data.decode("gb18030")
     if guess.encoding not in ("utf-8", "cp1252") and "\ufffd" not in guess.text:
         return guess.text
     # What Windows saves in China, then in the West.

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from monitor.detect.alignment import gaps
+from monitor.detect.alignment import Gap, gaps
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = rf"\d+(?:[.,]\d+)+|[^\W{_IDEOGRAPHS}]+|\S"
@@ -26,16 +26,24 @@ def word_diff(old: str, new: str) -> list[Piece]:
     before, after = _WORDS_AND_SPACES.findall(old), _WORDS_AND_SPACES.findall(new)
     pieces: list[Piece] = []
     at = 0
-    for gap in gaps(before, after):
+    for gap in _joined_across_spaces(gaps(before, after), before):
         same = "".join(before[at : gap.old_start])
         removed, added = "".join(before[gap.old_start : gap.old_end]), "".join(after[gap.new_start : gap.new_end])
-        if pieces and same.isspace():  # one edit of several words reads better than several edits
-            added, removed = pieces.pop().text + same + added, pieces.pop().text + same + removed
-            same = ""
         pieces += [Piece("same", same), Piece("removed", removed), Piece("added", added)]
         at = gap.old_end
     pieces.append(Piece("same", "".join(before[at:])))
     return [piece for piece in pieces if piece.text]
+
+
+def _joined_across_spaces(found: list[Gap], before: list[str]) -> list[Gap]:
+    """One edit of several words reads better than several edits."""
+    joined: list[Gap] = []
+    for gap in found:
+        if joined and "".join(before[joined[-1].old_end : gap.old_start]).isspace():
+            joined[-1] = joined[-1]._replace(old_end=gap.old_end, new_end=gap.new_end)
+        else:
+            joined.append(gap)
+    return joined
 
 
 def changed_words(old: str, new: str) -> int:

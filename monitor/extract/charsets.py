@@ -21,7 +21,7 @@ def codec_named(label: str) -> str | None:
     with suppress(LookupError, ValueError):
         known = webencodings.lookup(label)
         name = codecs.lookup(known.codec_info.name if known else label).name
-        b"x".decode(name, "replace")  # refuses codecs that aren't text encodings
+        b"x\xff".decode(name, "replace")  # refuses codecs that aren't text encodings
         return _SUPERSETS.get(name, name)
     return None
 

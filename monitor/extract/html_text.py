@@ -38,7 +38,7 @@ def page_lines(root: Element) -> list[Line]:
 def selected_lines(element: Element) -> list[Line]:
     """As `html_lines`, but what the user picked is shown even if a browser wouldn't: a script, a meta tag."""
     if element.tag in _UNSEEN and element.text:
-        return text_lines(element.text)
+        return text_lines("".join(element.itertext()))  # in XML, a <title> may hold elements
     values = (one_line(element.get(name, "")) for name in _VALUE_ATTRIBUTES)
     return html_lines(element) or [Line(value) for value in values if value][:1]
 

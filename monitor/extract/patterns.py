@@ -15,11 +15,13 @@ from monitor.extract.effort import OutOfTime, count_text
 from monitor.fields import Name
 
 TIME_LIMIT = 2.0
+SECONDS_A_CHARACTER = 1 / 1_000_000
 MAX_MATCHES = 500_000
 MAX_UNROLLED = 100_000
 
 _SMALL_GROWTH = 10_000_000
-_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{(\d{1,12})[\d,]*\}|.", re.DOTALL)
+_IGNORABLE = re.compile(r"(?<!\\)(?:\s|\(\?#[^()]*\))")
+_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|\{(\d{1,12})[\d,]*\}|.", re.DOTALL)
 
 
 @lru_cache(maxsize=4096)
@@ -31,13 +33,13 @@ def compiled(pattern: str) -> regex.Pattern[str]:
 
 
 def contains(pattern: str, text: str) -> bool:
-    with _time_limit(pattern):
-        return compiled(pattern).search(text, timeout=TIME_LIMIT) is not None
+    with _time_limit(pattern, text) as seconds:
+        return compiled(pattern).search(text, timeout=seconds) is not None
 
 
 def find_all(pattern: str, text: str) -> list[regex.Match[str]]:
-    with _time_limit(pattern):
-        found = list(islice(compiled(pattern).finditer(text, timeout=TIME_LIMIT), MAX_MATCHES + 1))
+    with _time_limit(pattern, text) as seconds:
+        found = list(islice(compiled(pattern).finditer(text, timeout=seconds), MAX_MATCHES + 1))
     if len(found) > MAX_MATCHES:
         raise ExtractError(f"the pattern {pattern!r} has more than {MAX_MATCHES:,} matches")
     return found
@@ -45,11 +47,11 @@ def find_all(pattern: str, text: str) -> list[regex.Match[str]]:
 
 def substitute(pattern: str, replacement: str, text: str, count: int = 0) -> str:
     """`count` is the most to replace, unless it is 0."""
-    with _time_limit(pattern):
+    with _time_limit(pattern, text) as seconds:
         if len(text) * len(replacement) > _SMALL_GROWTH:  # the size of the result is counted before it is made
-            rest, matches = compiled(pattern).subn("", text, count, timeout=TIME_LIMIT)
+            rest, matches = compiled(pattern).subn("", text, count, timeout=seconds)
             count_text(matches * len(replacement) + (len(text) - len(rest)) * replacement.count("\\"))
-        result = compiled(pattern).sub(replacement, text, count, timeout=TIME_LIMIT)
+        result = compiled(pattern).sub(replacement, text, count, timeout=seconds)
     count_text(len(result) - len(text))
     return result
 
@@ -57,7 +59,7 @@ def substitute(pattern: str, replacement: str, text: str, count: int = 0) -> str
 def _unrolled_length(pattern: str) -> int:
     """Compiling writes `a{3}` out as `aaa`, with no limit on time or memory."""
     groups, last = [0], 0
-    for piece in _PIECE.finditer(pattern):
+    for piece in _PIECE.finditer(_IGNORABLE.sub("", pattern)):
         if piece[0] == "(":
             groups.append(0)
         elif piece[1]:
@@ -69,11 +71,12 @@ def _unrolled_length(pattern: str) -> int:
 
 
 @contextmanager
-def _time_limit(pattern: str) -> Iterator[None]:
+def _time_limit(pattern: str, text: str) -> Iterator[float]:
+    seconds = TIME_LIMIT + SECONDS_A_CHARACTER * len(text)
     try:
-        yield
+        yield seconds
     except TimeoutError:
-        raise ExtractError(f"the pattern {pattern!r} ran for more than {TIME_LIMIT:g} seconds; simplify it") from None
+        raise ExtractError(f"the pattern {pattern!r} ran for more than {seconds:.0f} seconds; simplify it") from None
     except OutOfTime as stop:
         stop.during = f"the pattern {pattern!r}"
         raise

@@ -27,7 +27,7 @@ def _pattern(written: Any, flags: Any) -> str:
     pattern = f"(?{'i' if 'i' in _string(flags) else ''}-m:{_string(written)})"
     try:
         patterns.compiled(pattern)
-    except regex.error as error:
+    except (regex.error, ValueError) as error:
         raise ExtractError(f"{_string(written)!r} in the XPath is not a regular expression: {error}") from None
     return pattern
 
@@ -38,7 +38,10 @@ def _test(_: object, text: Any, pattern: Any, flags: Any = "") -> bool:
 
 def _replace(_: object, text: Any, pattern: Any, flags: Any, replacement: Any) -> str:
     count = 0 if "g" in _string(flags) else 1
-    return patterns.substitute(_pattern(pattern, flags), _string(replacement), _string(text), count)
+    try:
+        return patterns.substitute(_pattern(pattern, flags), _string(replacement), _string(text), count)
+    except (regex.error, IndexError) as error:
+        raise ExtractError(f"{_string(replacement)!r} in the XPath is no replacement: {error}") from None
 
 
 def _match(_: object, text: Any, pattern: Any, flags: Any = "") -> list[Element]:

@@ -56,7 +56,7 @@ def _evaluate(root: Element, path: str, xml: bool) -> list[Element | str]:
         # A rehearsal compiles anew, because another thread may hold the lock of the shared one.
         rehearse_if_costly(root, path, lambda: _compile_xpath.__wrapped__(path, prefixes)(root))
         result = _compile_xpath(path, prefixes)(root)
-    except etree.XPathError as error:
+    except (etree.XPathError, TypeError) as error:  # TypeError: a re: function was given too few arguments
         raise ExtractError(f"the XPath {path!r} failed: {error}") from None
     if isinstance(result, list):
         return [match if isinstance(match, etree._Element) else str(match) for match in result]
@@ -121,7 +121,7 @@ def check_jsonpath(path: str) -> str:
 
     try:
         _compile_jsonpath(path)
-    except (JSONPathError, RecursionError) as error:
+    except (JSONPathError, RecursionError, OverflowError) as error:
         advice = str(error) if path.startswith("$") else "it must start with $, as in $.data.price"
         raise ValueError(f"{path!r} is not a JSONPath: {advice}") from None
     return path

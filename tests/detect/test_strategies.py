@@ -1,8 +1,11 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from monitor.config.job import Job
 from monitor.detect.comparison import Past, compare
 from monitor.extract.content import Content, Line
+from tests.support import judging
 
 TEXT = [f"Sentence {number} of the report says thing{number}." for number in range(100)]
 ONE_EDIT = [*TEXT[:-1], "Sentence 99 of the report says recall."]
@@ -43,3 +46,14 @@ def test_verdicts(diff, new, expected):
 def test_simhash_sees_signs_and_survives_a_much_repeated_word():
     assert reason("simhash", ["+5%"], ["-5%"]) == "changed"
     assert reason("simhash", ["up " * 1000], ["down " * 1000]) == "changed"
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "b", "Price 19", "3 hours ago", "4 hours ago"]), min_size=1), min_size=2),
+    st.sampled_from(["auto", "hash", "text_diff"]),
+    st.sampled_from([None, "added", "removed"]),
+)
+def test_no_alert_has_an_empty_diff(versions, kind, only):
+    pages = (judging.page("".join(f"<p>{line}</p>" for line in lines)) for lines in versions)
+    for verdict in judging.verdicts(*pages, diff={"type": kind, "only": only}):
+        assert (verdict.reason == "changed") == bool(verdict.delta and verdict.delta.added + verdict.delta.removed)

@@ -4,7 +4,9 @@ import signal
 import socket
 import sqlite3
 import threading
+import time
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -133,3 +135,19 @@ def test_a_mistake_in_the_call_is_named(warden, arguments, cause):
 def test_a_port_in_use_is_named(warden):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in warden.cli("serve", "--port", taken.getsockname()[1], status=1).stderr
+
+
+def test_a_hundred_overdue_jobs_on_one_host_each_run_once_and_paced(warden, site, serve):
+    site["/"] = "<p>A</p>"
+    jobs = [{"url": site.url(f"/?{n}"), "schedule": "1h", "fetcher": {"delay": 0.02}} for n in range(100)]
+    warden.write(*jobs)
+    warden.crawl()
+    with warden.store() as store:
+        store.targets.make_due([target.key for target in store.targets.find()], time.time() - 7 * 86400)
+        site.hits.clear()
+        service = serve("--config", warden.jobs_file)
+        wait_until(lambda: all(target.outcome == "same" for target in store.targets.find()))
+        assert service.stop().status == 0
+        assert all(target.due > time.time() for target in store.targets.find())
+    assert len({hit.path for hit in site.page_hits}) == len(site.page_hits) == 100
+    assert min(later.at - hit.at for hit, later in pairwise(site.page_hits)) >= 0.02

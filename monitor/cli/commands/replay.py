@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.text import Text
 
+from monitor.budget import allow_seconds
 from monitor.checks.replaying import Replay, Replayed
 from monitor.checks.saved import SavedReply, replies_in_folder, stored_replies
 from monitor.cli.held_back import print_held_back
@@ -21,6 +22,7 @@ from monitor.errors import UsageError
 from monitor.events import timestamp
 from monitor.extract.plain_text import one_line
 from monitor.notify.terminal_text import diff_text
+from monitor.options import Options
 from monitor.wording import counted, shorten, unknown
 
 
@@ -41,6 +43,7 @@ def replay(
             saved = stored_replies(store, watch)
     else:
         saved = replies_in_folder(folder, watch)
+    allow_seconds(Options.read().reply_seconds)
     run = Replay(watch)
     verdicts = [(each, run.check(each.read())) for each in saved]
     alerts = sum(replayed.verdict.reason is Reason.CHANGED for _, replayed in verdicts)

@@ -1,5 +1,6 @@
 """Steps that take markup away."""
 
+import re
 from dataclasses import replace
 
 from pydantic import Field
@@ -9,6 +10,8 @@ from monitor.extract.parsing import Element
 from monitor.extract.processors import Processor
 from monitor.extract.selectors import Css, find_css
 from monitor.fields import Many
+
+_REFUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Remove(Processor):
@@ -51,6 +54,11 @@ def _drop(unwanted: set[Element]) -> None:
                 kept = child
         for before, tails in texts.items():
             if before is parent:
-                parent.text = "".join([parent.text or "", *tails]) or None
+                parent.text = _joined(parent.text, tails)
             else:
-                before.tail = "".join([before.tail or "", *tails]) or None
+                before.tail = _joined(before.tail, tails)
+
+
+def _joined(start: str | None, tails: list[str]) -> str | None:
+    """lxml reads `&#1;` but refuses to be given it. It becomes what it would in the watched text."""
+    return _REFUSED.sub(lambda char: " " if char[0].isspace() else "\ufffd", "".join([start or "", *tails])) or None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -110,7 +111,9 @@ def _links(item: Element, children: dict[str, list[Element]], url: str) -> Itera
 
 def _plain(element: Element) -> str:
     if len(element):
-        return text_of(element)
+        shown = deepcopy(element)
+        shown.tag = "div"  # a web page's <title> is not shown
+        return text_of(shown)
     text, declared = _WINDOWS_SIGN.sub(_as_meant, element.text or ""), element.get("type", "")
     # RSS doesn't say whether a title is markup, and "P/E <10" isn't.
     is_markup = "html" in declared or (not declared and (_MARKUP.search(text) or _name(element) == "description"))
