@@ -14,6 +14,7 @@ _LONGEST = 200
 _PLACEHOLDER = re.compile(r"[-–—−－/.*?]*|#?n/?a|n\.a\.|nan|null|none|nil|暂无|无", re.IGNORECASE)
 _VARIANTS = str.maketrans("−–—‒’٫٬", "----'.,")
 _DIGITS = re.compile(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
+_PLAIN = re.compile(r"(-?)[0-9]{1,15}(?:\.([0-9]{1,15}))?")  # most cells of a large table; spares all the rest
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
 _POWERS = {
     "万亿": 12,
@@ -104,7 +105,9 @@ def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:
     """The mark that the unambiguous numbers among `texts` agree on, which then settles the ambiguous ones."""
     marks: set[DecimalMark] = set()
     for text in texts:
-        if "," in text or "." in text:
+        if (plain := _PLAIN.fullmatch(text)) and plain[2] and len(plain[2]) != 3:
+            marks.add(".")
+        elif "," in text or "." in text:
             with_point, with_comma = parse_number(text, "."), parse_number(text, ",")
             if (with_point is None) != (with_comma is None):
                 marks.add("," if with_point is None else ".")
@@ -119,6 +122,8 @@ def storable(value: Decimal | float) -> Number | None:
 
 
 def _split(text: str, decimal: DecimalMark | None) -> _Written | None:
+    if decimal != "," and (plain := _PLAIN.fullmatch(text)):
+        return _Written(plain[1], storable(Decimal(text)), "")
     text = _normalised(text)
     found = list(_DIGITS.finditer(text))
     if len(found) != 1 or (value := _value(found[0], decimal)) is None:

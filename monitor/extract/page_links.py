@@ -6,6 +6,7 @@ from urllib.parse import urljoin
 from monitor.extract.cleaning import open_document
 from monitor.extract.content import Reply
 from monitor.extract.parsing import Element, parse_html
+from monitor.extract.pdf import is_pdf
 from monitor.extract.plain_text import one_line
 from monitor.fields import check_http_url
 
@@ -16,7 +17,7 @@ _IGNORED_IN_URLS = re.compile(r"[\t\r\n]")
 
 def page_links(reply: Reply, encoding: str | None = None) -> list[tuple[str, str]]:
     """Each (absolute URL, anchor text) once, in page order, without fragments. Only HTML has links."""
-    document = open_document(reply, encoding)
+    document = None if is_pdf(reply.body) else open_document(reply, encoding)
     if document is None or document.kind != "html":
         return []
     root = parse_html(document.sources()[0])
