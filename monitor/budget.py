@@ -132,6 +132,7 @@ def _ends_in_a_copy(call: Callable[[], object], seconds: float) -> bool:
     if child == 0:
         try:
             gc.disable()  # no finalizer may touch what the parent has open
+            signal.set_wakeup_fd(-1)  # or the parent would hear of this process's signals
             for timer, ending, after in (
                 (signal.ITIMER_PROF, signal.SIGPROF, seconds),
                 (signal.ITIMER_REAL, signal.SIGALRM, 60 + 10 * seconds),  # if another thread held a lock at the fork

@@ -56,11 +56,12 @@ def _decoded(data: bytes) -> str:
         return data.decode("gb18030")
     if guess.encoding not in ("utf-8", "cp1252") and "\ufffd" not in guess.text:
         return guess.text
-    # What Windows saves in China, then in the West.
-    if _fits(data, "gb18030") and not _has_lost_accents(text := data.decode("gb18030")):
-        return text
-    if _fits(data, "cp1252") and not re.search("[\u0800-\ufffc]", data.decode("utf-8", "replace")):
-        return data.decode("cp1252")
+    if _fits(data, "gb2312") or not re.search("[\u0800-\ufffc]", data.decode("utf-8", "replace")):
+        # It is no damaged UTF-8, so try what Windows saves in China, then in the West.
+        if _fits(data, "gb18030") and not _has_lost_accents(text := data.decode("gb18030")):
+            return text
+        if _fits(data, "cp1252"):
+            return data.decode("cp1252")
     raise UnreadableError("these bytes are not text; save the file as UTF-8", _first_line_beyond_utf8(data))
 
 

@@ -47,7 +47,8 @@ def read_sheet(text: str, delimiter: str | None = None) -> Sheet:
     if not rows:
         raise ExtractError("the CSV is empty")
     start = _header_position(rows)
-    header, body = rows[start], _above_footnotes(_below_underline(rows[start + 1 :]))
+    header, body = rows[start], _below_underline(rows[start + 1 :])
+    body = _above_footnotes(body) if len(header.cells) > 1 else body
     if len(header.cells) * len(body) > MAX_CELLS:
         raise ExtractError(f"the table has more than {MAX_CELLS:,} cells")
     return Sheet(header, [_fitted(row, header) for row in body if row.cells != header.cells])

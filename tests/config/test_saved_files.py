@@ -69,6 +69,7 @@ def test_chinese_punctuation_that_is_meant_stays(load):
         ("a.yaml", JOB + "    fetcher: {cookies_file: ~nobody-at-all/c.txt}", 3, "home directory"),
         ("a.yaml", JOB.encode() + "    name: a\r\n".encode("utf-16-le"), 3, "PowerShell's >>"),
         ("a.yaml", f"{JOB}    name: 茅台公告\n".encode() + "    tags: 平安银行".encode("gbk"), 4, "not in UTF-8"),
+        ("a.yaml", JOB.encode("utf-8-sig") + "    name: 涨".encode("gbk"), 3, "save the file as UTF-8"),
         ("a.yaml", r"{\rtf1\ansi jobs:\par }", 1, "rich text"),
         ("a.yaml", "\n<!DOCTYPE html><p>jobs:", 1, "a web page"),
         ("a.json", '{"jobs": [\n{"tags": "System.Object[]"}]}', 2, "ConvertTo-Json -Depth"),
@@ -132,3 +133,5 @@ def test_cookies_as_copied_from_a_browser():
     assert read_cookies(b'[{"domain": "example.com", "name": "a", "value": 0}]')[0].value == "0"
     with pytest.raises(ValueError, match=r"under `fetcher\.cookies`"):
         read_cookies(b"a=b; c=d")
+    with pytest.raises(ValueError, match="seven columns"):
+        read_cookies(b"example.com a b")

@@ -103,6 +103,7 @@ def test_what_would_run_for_hours(warden, site):
         "jsonpath": (step("jsonpath", selector="$" + "..*" * 8 + ".a"), "[" * 90 + "]" * 90, "in the JSONPath"),
         "xpath": (step("xpath", selector="//*[//*[count(//*) = 0]]"), "<p>a" * 5000, "in a CSS or XPath selector"),
         "css": ({"select": "div p"}, "<div>" * 1500 + "<p>a</p>" * 10_000, "in a CSS or XPath selector"),
+        "css_in_a_thread": ({"select": "div p"}, "<div>" * 1500 + "<p>a</p>" * 40_000, "in a CSS or XPath selector"),
         "list": ({"items": "auto"}, headlines, "of processor time; select a smaller part"),
     }
     # The operator's own function takes longer than the budget, and may.

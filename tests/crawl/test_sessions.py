@@ -135,7 +135,7 @@ def test_a_wrong_cookies_file_is_a_mistake(warden, site):
     (warden.folder / "cookies.txt").write_text("id=1; other=2")
     warden.write({"url": site.url(), "fetcher": {"cookies_file": "cookies.txt"}})
     assert (
-        "cookies.txt: line 1 is not in the cookies.txt format" in warden.cli("validate", "watch.json", status=2).stderr
+        "cookies.txt: line 1 is a Cookie header" in warden.cli("validate", "watch.json", status=2).stderr
     )
 
 

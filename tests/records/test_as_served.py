@@ -45,7 +45,9 @@ def test_a_title_that_breaks_the_rules(written, title):
     assert rows("auto", FEED.format(written, ""))[0]["title"] == title
 
 
-@pytest.mark.parametrize("body", [PLAIN + PLAIN, PLAIN[:-10], PLAIN.replace("</item>", "")])
+@pytest.mark.parametrize(
+    "body", [PLAIN + PLAIN, PLAIN + "<item><title>Late</title></item>", PLAIN[:-10], PLAIN.replace("</item>", "")]
+)
 def test_mending_drops_no_entry(body):
     with pytest.raises(ExtractError, match="not well-formed"):
         rows("auto", body)
@@ -74,6 +76,10 @@ def test_tables_read_as_they_look(body):
 def test_spans_as_browsers_read_them():
     body = '<table><tr><th>id<th>a<th>b<tr><td>x<td colspan="2;" rowspan=0>1<tr><td>y</table>'
     assert rows("table", body) == [{"id": name, "a": 1, "b": 1} for name in "xy"]
+
+
+def test_a_single_column_has_no_footnotes():
+    assert len(rows("table", "text\nNote: one\ntwo\n")) == 2
 
 
 def test_csv_may_look_like_markup():
