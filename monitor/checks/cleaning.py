@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
@@ -42,8 +43,9 @@ async def fail_screened(check: Check, error: ExtractError) -> None:
     """ "A captcha" tells the user more than "the selector matched nothing"."""
     check.fail(error)
     if (reply := check.reply) and not is_pdf(reply.body):
-        suspect = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
-        check.verdict = suspect or check.verdict
+        with suppress(ExtractError):  # if this runs out of time, the first cause stands
+            suspect = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
+            check.verdict = suspect or check.verdict
 
 
 def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> Cleaned:

@@ -94,6 +94,7 @@ def test_what_would_run_for_hours(warden, site):
     warden.env["PAGEWARDEN_REPLY_SECONDS"] = "0.5"
     runaway, slow_line, stuck = "(a|aa)+$", "a" * 20 + "!{}\n", "a" * 80 + "!"
     once, in_all = "ran for more than", f"of processor time, in the pattern {runaway!r}"
+    nested = "<div>" * 200 + "<p>a</p>" * 15_000
     headlines = "<ul><li>" + each("<x{0}><a href=/{0}>a headline that is long enough</a></x{0}>", 8000)
     cases = {
         "once": (step("regex_extract", pattern=runaway), stuck, once),
@@ -102,8 +103,8 @@ def test_what_would_run_for_hours(warden, site):
         "in_jsonpath": (step("jsonpath", selector=f"$[?search(@, '{runaway}b')]"), f'["{stuck}b"]', once),
         "jsonpath": (step("jsonpath", selector="$" + "..*" * 8 + ".a"), "[" * 90 + "]" * 90, "in the JSONPath"),
         "xpath": (step("xpath", selector="//*[//*[count(//*) = 0]]"), "<p>a" * 5000, "in a CSS or XPath selector"),
-        "css": ({"select": "div p"}, "<div>" * 1500 + "<p>a</p>" * 10_000, "in a CSS or XPath selector"),
-        "css_in_a_thread": ({"select": "div p"}, "<div>" * 1500 + "<p>a</p>" * 40_000, "in a CSS or XPath selector"),
+        "css": ({"select": "div p"}, nested, "in a CSS or XPath selector"),
+        "css_in_a_thread": ({"select": "div p"}, nested + "<p>a</p>" * 60_000, "in a CSS or XPath selector"),
         "list": ({"items": "auto"}, headlines, "of processor time; select a smaller part"),
     }
     # The operator's own function takes longer than the budget, and may.

@@ -134,9 +134,7 @@ def test_a_cookies_file_seeds_the_jar_until_it_is_exported_anew(warden, site, fo
 def test_a_wrong_cookies_file_is_a_mistake(warden, site):
     (warden.folder / "cookies.txt").write_text("id=1; other=2")
     warden.write({"url": site.url(), "fetcher": {"cookies_file": "cookies.txt"}})
-    assert (
-        "cookies.txt: line 1 is a Cookie header" in warden.cli("validate", "watch.json", status=2).stderr
-    )
+    assert "cookies.txt: line 1 is a Cookie header" in warden.cli("validate", "watch.json", status=2).stderr
 
 
 def test_prepare_signs_each_attempt_for_the_jobs_own_origin_only(warden, site, make_site):
