@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
+from monitor.budget import within_budget
 from monitor.checks.check import Check
 from monitor.checks.screening import screen
 from monitor.config.watch import Watch
@@ -55,8 +57,9 @@ async def fail_screened(check: Check, error: ExtractError) -> None:
     """ "A captcha" tells the user more than "the selector matched nothing"."""
     check.fail(error)
     if (reply := check.reply) and not is_pdf(reply.body):
-        suspect = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
-        check.verdict = suspect or check.verdict
+        with suppress(ExtractError):  # if this runs out of time, the first cause stands
+            suspect = await aside_if_heavy(len(reply.body), lambda: screen(check.watch.job, reply, None, None))
+            check.verdict = suspect or check.verdict
 
 
 def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> Cleaned:
@@ -96,7 +99,7 @@ def weight_of(reply: Reply) -> int:
 
 async def aside_if_heavy(size: int, work: Callable[[], T]) -> T:
     """A thread keeps a huge page from stalling the other checks, and costs more than a small page does."""
-    return await asyncio.to_thread(work) if size > _HEAVY_BYTES else work()
+    return await asyncio.to_thread(within_budget, size, work) if size > _HEAVY_BYTES else within_budget(size, work)
 
 
 def _without_secrets(cleaned: Cleaned) -> Cleaned:

@@ -32,7 +32,7 @@ def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> 
     """The text of `body`; undecodable bytes become U+FFFD. Only a byte-order mark outranks `encoding`."""
     for mark, codec in _BYTE_ORDER_MARKS:
         if body.startswith(mark):
-            return Decoded(body[len(mark) :].decode(codec, "replace"), codec)
+            return Decoded(body[len(mark) :].decode(codec, "replace").lstrip("\ufeff"), codec)
     known = (encoding and codec_named(encoding)) or _unmarked_utf16(body)
     if not known and declared_in_header(content_type) == UTF8:
         with suppress(UnicodeDecodeError):
