@@ -5,6 +5,7 @@ import re
 from monitor.extract.datelines import without_dates
 from monitor.extract.plain_text import one_line
 from monitor.extract.sentences import sentences
+from monitor.lazy_pattern import lazy_pattern
 
 _LONGEST_CREDIT = 120
 _LONGEST_NOTICE = 300
@@ -13,14 +14,14 @@ _CREDIT_WORDS = (
     r"|发布时间"
 )
 _NAME = r"[A-Z][\w.'’-]*+"
-_CREDIT = re.compile(
+_CREDIT = lazy_pattern(
     rf"[(（【\[]?(?:(?:{_CREDIT_WORDS})[:：/|｜丨 ]|文[/|｜丨]|\w{{0,8}}记者[ :：][^，。]*$|[(（]完[)）]$"
     rf"|(?i:authors?|editors?|photo|image|credit|tags?|related|read more|also read|see also) ?:"
     r"|(?i:source) ?:(?: \S+){1,4}$"
     rf"|(?i:(?:additional )?reporting|editing|edited|written|writing|posted|compiled) by "
     rf"|(?:By|BY) {_NAME}(?:,? (?:and |for |\| )?{_NAME})*(?:[,|][^.]*)?$|(?i:advertisement|share(?: this \w+)?)$)"
 )
-_NOTICE = re.compile(
+_NOTICE = lazy_pattern(
     r"all rights reserved|©|\bcopyright (?:\(c\) )?\d{4}|(?:originally|first) (?:published|appeared)"
     r"|(?:re)?published with permission"
     r"|^(?:sign up|subscribe (?:now|today|here|to our)|follow us|click here"
@@ -31,16 +32,16 @@ _NOTICE = re.compile(
     r"|不代表本[网站]|(?:本文|文章|内容|观点).{0,6}仅供参考|扫码|扫描二维码|(?:关注|下载).{0,10}(?:公众号|客户端|APP)|^分享到|^点击|^返回.{0,6}查看更多|投资需谨慎",
     re.IGNORECASE,
 )
-_DATELINE = re.compile(
+_DATELINE = lazy_pattern(
     rf"^(?:[A-Z][\w ,.]{{0,40}})?\({_NAME}(?: {_NAME}){{0,2}}\) ?[-–—]+ ?|^[A-Z]{{3}}[A-Z ,.]{{0,25}} [-–—]+ "
     r"|^[【(（]?[\w.]{2,20}(?:日[电讯電訊]|[网报社经][讯電电]|日消息)[】)）]?[ ,，:：]*"
 )
-_INLINE_CREDIT = re.compile(
+_INLINE_CREDIT = lazy_pattern(
     rf"[(（【](?:\w{{0,8}}记者|{_CREDIT_WORDS}|Reporting by|完(?=[)）]))[^()（）【】]{{0,80}}[)）】]"
 )
 # Whatever it looks like, a sentence with an amount in it is part of the story.
-_AMOUNT = re.compile(r"[$¥€£₹] ?\d|\d ?(?:[%％万亿元股]|(?:per ?cent|[mb]illion|crore)\b)")
-_TIMESTAMP_LABEL = re.compile(r"(?i:published|updated|posted|last|on|at)|[A-Z]{2,4}|\W")
+_AMOUNT = lazy_pattern(r"[$¥€£₹] ?\d|\d ?(?:[%％万亿元股]|(?:per ?cent|[mb]illion|crore)\b)")
+_TIMESTAMP_LABEL = lazy_pattern(r"(?i:published|updated|posted|last|on|at)|[A-Z]{2,4}|\W")
 
 
 def story_sentences(text: str) -> list[str]:

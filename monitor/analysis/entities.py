@@ -11,13 +11,14 @@ from pydantic_core import CoreSchema
 from monitor.analysis.folding import folded
 from monitor.extract.sentences import HAN
 from monitor.fields import Many, Name
+from monitor.lazy_pattern import lazy_pattern
 from monitor.model import Model
 
 _PLURALS = {"alias": "aliases", "code": "codes"}
 _LETTER = rf"[^\W_{HAN}]"
 _MARKETS = "SH|SZ|SS|BJ|HK"
-_NUMERIC_CODE = re.compile(rf"(?:(?:{_MARKETS})[.:]?)?(\d+)(?:\.[A-Z]{{1,4}})?", re.IGNORECASE)
-_TICKER = re.compile(r"\$?(?:[A-Z]+: ?)?([A-Z][A-Z.-]{0,9}?)(?:\.(?:US|O|N|OQ|L|NS))?", re.IGNORECASE)
+_NUMERIC_CODE = lazy_pattern(rf"(?:(?:{_MARKETS})[.:]?)?(\d+)(?:\.[A-Z]{{1,4}})?", re.IGNORECASE)
+_TICKER = lazy_pattern(r"\$?(?:[A-Z]+: ?)?([A-Z][A-Z.-]{0,9}?)(?:\.(?:US|O|N|OQ|L|NS))?", re.IGNORECASE)
 _NOT_AN_AMOUNT = (
     r"(?![.,]\d| ?(?:[%万亿元手人吨个家年点]|股(?![票价份东])|[美港]元|(?:m|b|tr)illion|shares|yuan|dollars))"
 )

@@ -6,8 +6,9 @@ from monitor.analysis.folding import tokens
 from monitor.analysis.keywords import tagged
 from monitor.analysis.lexicon import Role, stopwords, terms_in
 from monitor.extract.sentences import HAN, has_chinese
+from monitor.lazy_pattern import lazy_pattern
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?:(?<![\w%])[-+−]|(?<=[^\x00-\x7f])[-+−])?[$¥€£₹]?\d+(?:[.,]\d+)*"
     r"(?: ?(?:%|[百千万亿]+|(?:per ?cent|thousand|[mb]illion|trillion|crore|lakh|bn|bps|[kmb])\b))?"
     r"(?: ?(?:[美港欧日]元|英镑|dollars|euros|yuan|pounds|yen))?"
@@ -16,15 +17,15 @@ _NUMBER = re.compile(
     r"|hundred|half|first|second|third|fourth|\w{3,6}day|january|february|march|april|june|july|august|\w{3,6}[mo]ber)\b",
     re.IGNORECASE,
 )
-_THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
+_THOUSANDS = lazy_pattern(r",(?=\d{3}(?!\d))")
 _DIRECTIONS = {Role.UP: "up", Role.DOWN: "down", Role.NOT: "not"}
 # Opposites that are neither good nor bad, or that the sentiment lists hide inside a longer phrase.
-_SIDES = re.compile(
+_SIDES = lazy_pattern(
     r"[买卖购售盈亏增减涨跌升降高低未不无]|\b(?:buy|bought|sell|sold|above|below|over|under|more|less|before|after|profit)",
     re.IGNORECASE,
 )
 # A Chinese name has no capitals and is often made of everyday words, such as 好想你, so its place gives it away.
-_NAME_BY_PLACE = re.compile(
+_NAME_BY_PLACE = lazy_pattern(
     rf"[{HAN}]{{2,6}}(?=股份|集团|控股|有限|公司|银行|证券|科技| ?\(\D{{0,5}}\d{{4}})"
     rf"|(?<![{HAN}])[{HAN}]{{2,8}}?(?=:|关于|公告|发布|披露|宣布|拟|\d)"
     rf"|(?<=简称:) ?[\w*]{{2,8}}|(?<=简称[\"“])[\w*]{{2,8}}"

@@ -6,9 +6,10 @@ from functools import cache
 from typing import Any
 
 from monitor.extract.sentences import HAN, has_chinese
+from monitor.lazy_pattern import lazy_pattern
 
-_TOKEN = re.compile(rf"\d+(?:[.,]\d+)+|[^\W_{HAN}]+|\S")
-_CONTRACTED_NOT = re.compile(r"\b(?:wo|ca|(\w+?))n['’]t\b", re.IGNORECASE)
+_TOKEN = lazy_pattern(rf"\d+(?:[.,]\d+)+|[^\W_{HAN}]+|\S")
+_CONTRACTED_NOT = lazy_pattern(r"\b(?:wo|ca|(\w+?))n['’]t\b", re.IGNORECASE)
 
 
 def folded(text: str) -> str:

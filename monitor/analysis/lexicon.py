@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from monitor.analysis.folding import tokens
 from monitor.extract.sentences import HAN, has_chinese
+from monitor.lazy_pattern import lazy_pattern
 
-_PAUSE_IN_CHINESE = re.compile(
+_PAUSE_IN_CHINESE = lazy_pattern(
     rf"(?<=[{HAN}])\s+(?=[{HAN}\d])|(?<=%)\s+(?=[{HAN}])"
 )  # headlines use a space for a comma
 

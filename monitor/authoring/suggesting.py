@@ -21,9 +21,10 @@ from monitor.extract.links import canonical_link
 from monitor.extract.numbers import is_number
 from monitor.extract.pdf import is_pdf
 from monitor.extract.plain_text import one_line
-from monitor.extract.records import Items, ItemsField, read_entries
+from monitor.extract.records import Items, ItemsField
 from monitor.extract.records.entry import as_text
 from monitor.extract.records.headlines import width
+from monitor.extract.records.reading import read_entries
 from monitor.extract.regions import is_furniture
 from monitor.wording import counted, shorten
 

@@ -19,7 +19,7 @@ from monitor.extract.content import Content, Entry, Line, Reply
 from monitor.extract.document import Document
 from monitor.extract.excerpts import excerpt_of
 from monitor.extract.pdf import is_pdf
-from monitor.extract.records import Extracted, read_entries
+from monitor.extract.records import Extracted
 from monitor.secrets import redact_page
 
 T = TypeVar("T")
@@ -71,6 +71,8 @@ def clean_reply(watch: Watch, reply: Reply, observe: Observer | None = None) -> 
 
 def read_page(watch: Watch, reply: Reply, observe: Observer | None = None, *, may_be_empty: bool = False) -> Extracted:
     """The entries of one page of a list."""
+    from monitor.extract.records.reading import read_entries  # most runs read no list
+
     job, warnings = watch.job, list[str]()
     assert job.items is not None
     if (document := open_document(reply, job.fetcher.encoding)) is None:

@@ -36,15 +36,29 @@ _SECTIONS = {
 _PROCESSORS = {
     **dict.fromkeys(("css_select", "xpath", "jsonpath"), ("selector", "fallback", "optional")),
     **dict.fromkeys(("keep_lines", "drop_lines"), ("pattern", "contains")),
-    **dict.fromkeys(("strip_html", "strip_whitespace"), ()),
+    **dict.fromkeys(
+        ("strip_html", "strip_tags", "strip_whitespace", "show_links", "reverse_lines", "sort_matches"), ()
+    ),
     "remove": ("selector",),
     "regex_replace": ("pattern", "replacement"),
     "regex_extract": ("pattern", "optional"),
-    "sort_lines": ("reverse",),
+    "sort_lines": ("reverse", "ignore_case"),
     "truncate": ("length",),
+    "exclude": ("css", "xpath"),
+    "find_all": ("pattern", "replacement"),
+    "format_json": ("selector", "indent", "sort_keys", "ascii"),
+    "lines_between": ("start", "end"),
+    "read_as": ("format", "namespaces"),
+    "show_source": ("pretty", "separator", "unescape", "raw_json"),
+    "slice": ("skip", "limit"),
+    "split": ("separator",),
+    "unique_lines": ("adjacent", "ignore_case"),
 }
-_DIFF_OPTIONS = ("only", "ignore_order", "confirm", "disable", "ignore", "suspect", "threshold", "distance", "keywords")
-_STRATEGIES = dict.fromkeys(("auto", "hash", "text_diff", "simhash", "keyword"), _DIFF_OPTIONS)
+_DIFF_OPTIONS = (
+    *("only", "ignore_order", "confirm", "disable", "ignore", "suspect"),
+    *("threshold", "distance", "keywords", "present", "absent"),
+)
+_STRATEGIES = dict.fromkeys(("auto", "hash", "text_diff", "simhash", "keyword", "gate"), _DIFF_OPTIONS)
 _REASONS = {
     "allow_networks": "widen the allowed networks",
     "proxy": "choose a proxy",

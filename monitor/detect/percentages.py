@@ -3,17 +3,18 @@
 import re
 
 from monitor.detect.noise.dates import MONTH
+from monitor.lazy_pattern import lazy_pattern
 
 # A point or comma before exactly three digits may mark thousands or decimals. The ratio is the same either way,
 # provided that both numbers are written alike.
-_AMOUNT = re.compile(
+_AMOUNT = lazy_pattern(
     r"(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?P<group>[,.])\d{3}(?:(?P=group)\d{3}){0,4})(?P<fraction>[.,]\d+)?"
 )
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_CODE_BEFORE = re.compile(
+_YEAR = lazy_pattern(r"(?:19|20)\d\d")
+_CODE_BEFORE = lazy_pattern(
     rf"(?:\d[:/.]|[-−#§第]|\b(?:{MONTH}|no\.|version|section|article|id|tel\.?):? ?)$", re.IGNORECASE
 )
-_CODE_AFTER = re.compile(rf"[-:/.]\d|[年月日号时点]| ?(?:{MONTH}|[ap]\.?m\b)", re.IGNORECASE)
+_CODE_AFTER = lazy_pattern(rf"[-:/.]\d|[年月日号时点]| ?(?:{MONTH}|[ap]\.?m\b)", re.IGNORECASE)
 _CURRENCY_SIGNS = tuple("$€£¥￥")
 
 

@@ -13,6 +13,7 @@ from monitor.extract.document import Source
 from monitor.extract.facts import PRICE, weight
 from monitor.extract.regions import Region, is_furniture
 from monitor.extract.sniffing import kind_of
+from monitor.lazy_pattern import lazy_pattern
 from monitor.wording import shorten
 
 _PHRASES = {
@@ -58,18 +59,18 @@ _DESCRIPTIONS = {
     "soft_error": "an error page",
     "login_wall": "a login wall",
 }
-_PASSWORD_FIELD = re.compile(r"<input\b[^<>]{0,500}\btype=[\"']?password", re.IGNORECASE)
-_LOG_IN = re.compile(r"\b(?:log|sign)[ -]?(?:in|on)\b|anmelden|connexion|登[录陆錄入]", re.IGNORECASE)
-_PLACEHOLDER = re.compile(
+_PASSWORD_FIELD = lazy_pattern(r"<input\b[^<>]{0,500}\btype=[\"']?password", re.IGNORECASE)
+_LOG_IN = lazy_pattern(r"\b(?:log|sign)[ -]?(?:in|on)\b|anmelden|connexion|登[录陆錄入]", re.IGNORECASE)
+_PLACEHOLDER = lazy_pattern(
     r"\W*(?:loading|please wait|redirecting|(?:正在)?加载中?)\W*"
     r"|.{0,80}(?:enable|requires?|启用|开启) ?javascript.{0,80}",
     re.IGNORECASE,
 )
-_SAYS_SO = re.compile(
+_SAYS_SO = lazy_pattern(
     r"\b(?:no|none|nothing|sold out|closed|ended|discontinued|cancell?ed)\b|暂无|没有|已|\d", re.IGNORECASE
 )
-_MESSAGE_KEY = re.compile(r' {2,4}"(?:err(?:or)?_?)?(?:msg|message|error|detail|reason|info|note)": "', re.IGNORECASE)
-_NO_PAYLOAD = re.compile(r'  "(?:data|results?)": null,?', re.IGNORECASE)
+_MESSAGE_KEY = lazy_pattern(r' {2,4}"(?:err(?:or)?_?)?(?:msg|message|error|detail|reason|info|note)": "', re.IGNORECASE)
+_NO_PAYLOAD = lazy_pattern(r'  "(?:data|results?)": null,?', re.IGNORECASE)
 
 _SMALL_PAGE = 1500
 _ONE_MESSAGE = 300

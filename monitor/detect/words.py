@@ -1,14 +1,14 @@
 """Words, and what changed among them. A Chinese or Japanese character is a word, and so is a whole number."""
 
-import re
 from typing import Literal, NamedTuple
 
 from monitor.detect.alignment import Gap, gaps
+from monitor.lazy_pattern import lazy_pattern
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = rf"\d+(?:[.,]\d+)+|[^\W{_IDEOGRAPHS}]+|\S"
-_WORDS = re.compile(_WORD)
-_WORDS_AND_SPACES = re.compile(rf"\s+|{_WORD}")
+_WORDS = lazy_pattern(_WORD)
+_WORDS_AND_SPACES = lazy_pattern(rf"\s+|{_WORD}")
 
 
 class Piece(NamedTuple):

@@ -7,15 +7,17 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
 from zoneinfo import ZoneInfo
 
-_EPOCH = re.compile(r"(?:/Date\()?(\d{9,10}(?:\.\d+)?|\d{12,13}|\d{16})(?:(?:[-+]\d{4})?\)/)?")
-_RFC_822 = re.compile(r"\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})")
-_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?")
-_CHINESE_DAY = re.compile(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]?(?: ?\(?(?:星期|周).\)?)?")
-_CHINESE_TIME = re.compile(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
-_CHINESE_HALF_DAY = re.compile(r"(上午|下午) ?([\d:]+)")
-_YEAR_FIRST = re.compile(r"(?<!\d)\d{4}([-/.])\d\d?\1\d\d?(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?")
-_YEAR_LAST = re.compile(r"(?<![\d.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
-_HAS_TIME = re.compile(r"\d:\d|\dT\d|\d ?[ap]m\b", re.IGNORECASE)
+from monitor.lazy_pattern import lazy_pattern
+
+_EPOCH = lazy_pattern(r"(?:/Date\()?(\d{9,10}(?:\.\d+)?|\d{12,13}|\d{16})(?:(?:[-+]\d{4})?\)/)?")
+_RFC_822 = lazy_pattern(r"\w{3}, \d\d? \w{3} \d{4} \d\d:\d\d:\d\d (?:GMT|[-+]\d{4})")
+_COMPACT = lazy_pattern(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d))?")
+_CHINESE_DAY = lazy_pattern(r"(\d{4}) ?年 ?(\d\d?) ?月 ?(\d\d?) ?[日号]?(?: ?\(?(?:星期|周).\)?)?")
+_CHINESE_TIME = lazy_pattern(r"(\d\d?)[时点](\d\d?)分(?:(\d\d?)秒)?")
+_CHINESE_HALF_DAY = lazy_pattern(r"(上午|下午) ?([\d:]+)")
+_YEAR_FIRST = lazy_pattern(r"(?<!\d)\d{4}([-/.])\d\d?\1\d\d?(?!\d)(?:[ T]\d\d?:\d\d(?::\d\d)?)?")
+_YEAR_LAST = lazy_pattern(r"(?<![\d.-])(\d\d?)([-/.])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)")
+_HAS_TIME = lazy_pattern(r"\d:\d|\dT\d|\d ?[ap]m\b", re.IGNORECASE)
 _ZONE_HOURS = {
     "UT": 0,
     "EST": -5,

@@ -19,6 +19,7 @@ from monitor.extract.parsing import parse_html, without_controls
 from monitor.extract.pdf import is_pdf
 from monitor.extract.processors.select import CssSelect
 from monitor.extract.sniffing import is_binary, kind_of
+from monitor.extract.web_archives import page_within
 from monitor.hashing import digest
 
 # These see only what was selected. A second selector may reach its siblings, and a user's own step anything.
@@ -26,6 +27,7 @@ _INWARD_STEPS = frozenset(
     {"remove", "strip_html", "regex_replace", "regex_extract", "keep_lines", "drop_lines", "sort_lines"}
     | {"strip_whitespace", "truncate"}
 )
+_MAX_TAGS = 20_000  # the scan cannot be interrupted, and is quadratic in tags that are never closed
 # Matches inside matches are each copied whole.
 _MAX_COPIED_BYTES = 30_000_000
 _LAST_TAG = re.compile(r"\A(?:[\w\s.#>-]*[\s>])?([a-z][a-z0-9]*)(?:[.#][\w-]+)*\Z", re.ASCII)
@@ -58,6 +60,7 @@ def excerpt_of(reply: Reply, rules: Rules) -> Excerpt | None:
         return None
     if reply.status >= 300 or is_pdf(reply.body) or not _can_scan(first.selector):
         return None
+    reply = page_within(reply)
     text, encoding = decode(reply.body, reply.content_type, rules.encoding)
     # The two parsers read a NUL differently.
     if kind_of(text, reply.content_type) != "html" or is_binary(reply.body, text) or "\0" in text:
@@ -66,7 +69,7 @@ def excerpt_of(reply: Reply, rules: Rules) -> Excerpt | None:
 
 
 def _scan(page: bytes, selector: str) -> Excerpt | None:
-    if _most_matches(page, selector) * len(page) > _MAX_COPIED_BYTES:
+    if page.count(b"<") > _MAX_TAGS or _most_matches(page, selector) * len(page) > _MAX_COPIED_BYTES:
         return None
     [parts] = frostwork.extract(page, [selector], UTF8, syntax="css")
     return Excerpt(parts) if parts else None

@@ -2,14 +2,16 @@
 
 import re
 
+from monitor.lazy_pattern import lazy_pattern
+
 _CURRENCY = r"USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD"
-PRICE = re.compile(rf"(?:[$€£¥￥₹₩₽]|\b(?:{_CURRENCY}))\s?\d|\d\s?(?:[$€£₽元円]|[万亿美港欧]元|(?:{_CURRENCY})\b)")
-DEADLINE = re.compile(
+PRICE = lazy_pattern(rf"(?:[$€£¥￥₹₩₽]|\b(?:{_CURRENCY}))\s?\d|\d\s?(?:[$€£₽元円]|[万亿美港欧]元|(?:{_CURRENCY})\b)")
+DEADLINE = lazy_pattern(
     r"\b(?:deadline|due|expir\w+|effective|until|clos(?:es|ing)|(?:applications|bids) close|apply by|no later)\b"
     r"|截止|期限|生效|到期|报名|有效期",
     re.IGNORECASE,
 )
-_STATE = re.compile(
+_STATE = lazy_pattern(
     r"\b(?:price|in stock|out of stock|sold out|(?:un)?available|\d+ left|closed|cancell?ed|postponed|suspended|outage"
     r"|recall|warning|(?:updated|revised|modified)\W+(?:on )?(?:\w+ )?\d)"
     r"|价格|售价|库存|[有缺无]货|售罄|暂停|停[牌运售]|取消|召回",

@@ -7,15 +7,17 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple, TypeGuard
 
+from monitor.lazy_pattern import lazy_pattern
+
 Number = int | float
 DecimalMark = Literal[".", ","]
 
 _LONGEST = 200
-_PLACEHOLDER = re.compile(r"[-–—−－/.*?]*|#?n/?a|n\.a\.|nan|null|none|nil|暂无|无", re.IGNORECASE)
+_PLACEHOLDER = lazy_pattern(r"[-–—−－/.*?]*|#?n/?a|n\.a\.|nan|null|none|nil|暂无|无", re.IGNORECASE)
 _VARIANTS = str.maketrans("−–—‒’٫٬", "----'.,")
-_DIGITS = re.compile(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
-_PLAIN = re.compile(r"(-?)[0-9]{1,15}(?:\.([0-9]{1,15}))?")  # most cells of a large table; spares all the rest
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
+_DIGITS = lazy_pattern(r"(?:\d+(?:[.,]\d+|[ ']\d{3}(?!\d))*|(?<![^\W\d])[.,]\d+)(?P<exponent>[eE][-+]?\d{1,3})?")
+_PLAIN = lazy_pattern(r"(-?)[0-9]{1,15}(?:\.([0-9]{1,15}))?")  # most cells of a large table; spares all the rest
+_GROUPED = lazy_pattern(r"[1-9]\d{0,2}(?P<mark>\D)(?:\d{2,3}(?P=mark))*\d{3}")
 _POWERS = {
     "万亿": 12,
     "萬億": 12,
@@ -47,17 +49,17 @@ _POWERS = {
     "tn": 12,
 }
 # The k of kg and the 千 of 千克 belong to the unit.
-_MAGNITUDE = re.compile(rf" ?({'|'.join(_POWERS)})(?!(?<=[A-Za-z])[A-Za-z]|(?<=千)[克米瓦卡])")
+_MAGNITUDE = lazy_pattern(rf" ?({'|'.join(_POWERS)})(?!(?<=[A-Za-z])[A-Za-z]|(?<=千)[克米瓦卡])")
 _CURRENCY = (
     r"[A-Z]{0,2}\$|[¢-¥\u20a0-\u20c0]|USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|SGD|KRW|TWD|kr\.?|zł|Kč|[美港欧日]?元"
 )
-_ONLY_SIGNS_AND_UNITS = re.compile(rf"(?:{_CURRENCY}|[-+()%▲▼↑↓ 股手倍])*")
-_PRICE_PER = re.compile(rf"(?P<price>.*(?:{_CURRENCY}).*?) ?(?:/|per |每) ?[^\W\d]{{1,12}}\.?")
+_ONLY_SIGNS_AND_UNITS = lazy_pattern(rf"(?:{_CURRENCY}|[-+()%▲▼↑↓ 股手倍])*")
+_PRICE_PER = lazy_pattern(rf"(?P<price>.*(?:{_CURRENCY}).*?) ?(?:/|per |每) ?[^\W\d]{{1,12}}\.?")
 # A scale that isn't understood must not pass for a unit: $5m is not 5.
-_ANY_UNIT = re.compile(r" ?(?!(?i:mm?|b|t|mil|[mb]ln|cr|crores?|lakhs?)\b|[十百兆])(?:[^\W\d]|[ /°%‰.]){1,16}")
-_SIGNS = re.compile(r"[-+()▲▼↑↓ ]")
-_MINUS_BEFORE = re.compile(rf"(?:(?<![A-Za-z])-|[▼↓]) ?(?:{_CURRENCY})? ?$|(?:{_CURRENCY})-$")
-_OPENING_BRACKET = re.compile(rf"(?:{_CURRENCY})? ?\( ?(?:{_CURRENCY})? ?")
+_ANY_UNIT = lazy_pattern(r" ?(?!(?i:mm?|b|t|mil|[mb]ln|cr|crores?|lakhs?)\b|[十百兆])(?:[^\W\d]|[ /°%‰.]){1,16}")
+_SIGNS = lazy_pattern(r"[-+()▲▼↑↓ ]")
+_MINUS_BEFORE = lazy_pattern(rf"(?:(?<![A-Za-z])-|[▼↓]) ?(?:{_CURRENCY})? ?$|(?:{_CURRENCY})-$")
+_OPENING_BRACKET = lazy_pattern(rf"(?:{_CURRENCY})? ?\( ?(?:{_CURRENCY})? ?")
 
 
 class _Written(NamedTuple):

@@ -7,29 +7,32 @@ from collections.abc import Iterator
 
 from monitor.extract.plain_text import one_line
 from monitor.extract.sentences import HAN, sentences
+from monitor.lazy_pattern import lazy_pattern
 
 _LONGEST_LINE = 300
 _EDGE_LINES = 3
 
 _WIDE = f"{HAN}\u3001-\u30ff\uff01-\uff65"
-_SPACE_BY_CHINESE = re.compile(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])")
-_DOT_LEADER = re.compile(r" ?(?:[.·…] ?){4,}+")  # as long as the page is wide
-_SPACE_AFTER_DASH = re.compile(r"(?<=\w[-–/]) (?=\w)|(?<=—) | (?=—)")
+_SPACE_BY_CHINESE = lazy_pattern(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])")
+_DOT_LEADER = lazy_pattern(r" ?(?:[.·…] ?){4,}+")  # as long as the page is wide
+_SPACE_AFTER_DASH = lazy_pattern(r"(?<=\w[-–/]) (?=\w)|(?<=—) | (?=—)")
 # Ligatures, and the radicals that some fonts give for the characters they look like.
-_GLYPH_VARIANTS = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5\uf900-\ufaff]")
-_LINE_END_HYPHEN = re.compile("[\x02\ufffe]\\s*")  # as PDFium marks it
-_BROKEN_WORD = re.compile(r"(?<![^\W\d])([^\W\d]++)-\n(?=([^\W\d]+))")
-_WORD = re.compile(r"[^\W\d]+")
-_COMPOUND = re.compile(r"(?<![^\W\d])(?=([^\W\d]++-[^\W\d]+))")
-_COMPOUND_PART = re.compile(
+_GLYPH_VARIANTS = lazy_pattern("[\ufb00-\ufb06\u2f00-\u2fd5\uf900-\ufaff]")
+_LINE_END_HYPHEN = lazy_pattern("[\x02\ufffe]\\s*")  # as PDFium marks it
+_BROKEN_WORD = lazy_pattern(r"(?<![^\W\d])([^\W\d]++)-\n(?=([^\W\d]+))")
+_WORD = lazy_pattern(r"[^\W\d]+")
+_COMPOUND = lazy_pattern(r"(?<![^\W\d])(?=([^\W\d]++-[^\W\d]+))")
+_COMPOUND_PART = lazy_pattern(
     "long|short|non|self|well|high|low|full|half|year|month|quarter|term|first|second|third|fourth|one|two|three"
     "|based|owned|related|wholly|cross|forward|off|risk|tax|cash|time"
 )
-_PAGE_NUMBER = re.compile(
+_PAGE_NUMBER = lazy_pattern(
     r"[-–—\s]*(?:page|p\.|第)?\s*(\d{1,4})\s*页?\s*(?:(?:of|/|[,，/]?\s*共)\s*\d{1,4}\s*页?)?[-–—\s]*", re.IGNORECASE
 )
-_PAGE_LABEL = re.compile(r"\bpage \d{1,4}(?: of \d{1,4})?$|第 ?\d{1,4} ?页(?:[ ,，/]*共 ?\d{1,4} ?页)?$", re.IGNORECASE)
-_ROW_END = re.compile(rf"(?<=[;；])|(?<=\d) (?=[A-Z])|(?<=\d[%)]) (?=[A-Z])|( [-+(]?\d[\d,.]*+[%)]?)(?=[{HAN}])")
+_PAGE_LABEL = lazy_pattern(
+    r"\bpage \d{1,4}(?: of \d{1,4})?$|第 ?\d{1,4} ?页(?:[ ,，/]*共 ?\d{1,4} ?页)?$", re.IGNORECASE
+)
+_ROW_END = lazy_pattern(rf"(?<=[;；])|(?<=\d) (?=[A-Z])|(?<=\d[%)]) (?=[A-Z])|( [-+(]?\d[\d,.]*+[%)]?)(?=[{HAN}])")
 
 
 def reflowed(pages: list[str]) -> list[str]:

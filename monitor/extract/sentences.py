@@ -1,13 +1,14 @@
 """Sentences of Chinese and English text."""
 
-import re
 from collections.abc import Iterator
+
+from monitor.lazy_pattern import lazy_pattern
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 
-_HAN = re.compile(f"[{HAN}]")
-_END = re.compile(rf"[。！？]++[”’」』）)\"]*+|(?<=[{HAN}])[!?]++|(?<![.!?])[.!?]++[”’\")]*+(?= [^a-z])")
-_ABBREVIATION = re.compile(
+_HAN = lazy_pattern(f"[{HAN}]")
+_END = lazy_pattern(rf"[。！？]++[”’」』）)\"]*+|(?<=[{HAN}])[!?]++|(?<![.!?])[.!?]++[”’\")]*+(?= [^a-z])")
+_ABBREVIATION = lazy_pattern(
     r"(?:\b(?:[A-Z]|[A-Za-z]\.[A-Za-z]|Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Corp|Co|Ltd|Bros|Nos?|Rs|vs|Gov|Sen|Rep|Gen|Fig"
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|approx)|^ ?\d{1,2})\.$"
 )

@@ -1,12 +1,12 @@
 """What an event can be found by: its words, Chinese characters singly and in pairs, and facets such as its tags."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from monitor.analysis.folding import folded
 from monitor.events import Event
 from monitor.hashing import digest
+from monitor.lazy_pattern import lazy_pattern
 from monitor.store.jobs import job_key
 
 Facet = Literal["job", "tag", "kind", "company", "sentiment"]
@@ -14,7 +14,7 @@ Facet = Literal["job", "tag", "kind", "company", "sentiment"]
 INDEXED_CHARACTERS = 100_000
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:[.,]\d+)+|[^\W_{_UNSPACED}]+)")
+_RUN = lazy_pattern(rf"([{_UNSPACED}]+)|(\d+(?:[.,]\d+)+|[^\W_{_UNSPACED}]+)")
 _LONGEST_WORD = 40
 
 

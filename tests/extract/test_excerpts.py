@@ -113,10 +113,11 @@ def test_the_same_text_in_another_encoding_has_the_same_excerpt():
         ([css("p:lang(en)")], reply("<p lang=en>a</p>")),
         ([css("p")], reply("<p>a</p>", status=404)),
         ([css("title")], reply("<rss><title>a</title></rss>")),
-        ([css("div")], reply("<div>" * 20_000)),
-        ([css(".a")], reply("<div class=a>" * 20_000)),
+        ([css("div")], reply("<div>" * 10_000)),
+        ([css(".a")], reply("<div class=a>" * 10_000)),
+        ([css("p")], reply("<p>a</p>" + "<div>" * 20_000 + "</span>" * 20_000)),
     ],
-    ids=["no selector", "siblings", "unsupported", "error status", "XML", "nested tags", "nested classes"],
+    ids=["no selector", "siblings", "unsupported", "error status", "XML", "nested tags", "nested classes", "stray"],
 )
 def test_there_is_no_excerpt_where_it_would_not_decide_or_would_be_huge(steps, page):
     assert excerpt_of(page, Rules(steps)) is None

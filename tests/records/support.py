@@ -5,7 +5,8 @@ from pydantic import TypeAdapter
 from monitor.detect.records import Remembered, When, compare_entries
 from monitor.extract.cleaning import open_document
 from monitor.extract.content import Reply
-from monitor.extract.records import ItemsField, read_entries
+from monitor.extract.records import ItemsField
+from monitor.extract.records.reading import read_entries
 
 URL = "https://example.com/news/"
 ITEMS = TypeAdapter(ItemsField)

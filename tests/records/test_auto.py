@@ -2,7 +2,7 @@ import pytest
 
 from monitor.errors import ExtractError, NoMatchError
 from monitor.extract.processors.select import CssSelect
-from monitor.extract.records import read_entries
+from monitor.extract.records.reading import read_entries
 from tests.records.support import ITEMS, URL, Watch, document, read, rows
 
 

@@ -9,12 +9,13 @@ from monitor.detect.noise.stamps import is_about_a_plan
 from monitor.detect.noise.version import Version
 from monitor.detect.noise.volatile import BLANK, Masker
 from monitor.extract.regions import Region, day_of
+from monitor.lazy_pattern import lazy_pattern
 
 _LONGEST_LINE = 1200
-_PAST_DAY = re.compile(rf"(?:(yesterday|昨天|前天)|{DATE})(?=,? ?(?:at )?{TIME})", re.IGNORECASE)
+_PAST_DAY = lazy_pattern(rf"(?:(yesterday|昨天|前天)|{DATE})(?=,? ?(?:at )?{TIME})", re.IGNORECASE)
 _EARLIER = {"yesterday": ("today", "Today"), "昨天": ("今天",), "前天": ("今天", "昨天")}
 _BEFORE_A_DATE = ("昨天", "前天", "yesterday", "Yesterday")  # not "today": what was due today may have been put off
-_COUNT = re.compile(r"\d{1,12}(?:,\d{3}){0,3}")
+_COUNT = lazy_pattern(r"\d{1,12}(?:,\d{3}){0,3}")
 
 
 def days_earlier(text: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ from monitor.detect.noise.version import Version
 from monitor.extract.content import Line
 from monitor.extract.facts import DEADLINE, PRICE, states_a_fact, weight
 from monitor.extract.regions import Region
+from monitor.lazy_pattern import lazy_pattern
 
 _UNREAD = (Region.CONSENT, Region.COUNTER, Region.CLOCK)
 _LABEL, _LONGEST_LINE = 36, 2000  # by weight; a longer label is a headline or a sentence
@@ -24,28 +25,28 @@ _FIGURE = (
 )
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _STATE = r"--|\b(?:n/a|open|closed|halted|suspended|sold out|in stock)\W*$|正常|开放|停牌|休市|暂停|售罄"
-_VALUE = re.compile(rf"{_ADDRESS}|{DATE}|{TIME}|{_FIGURE}|{_STATE}", re.IGNORECASE)
-_MOMENT = re.compile(rf"{DATE}|{TIME}", re.IGNORECASE)
-_QUOTE = re.compile(r"\d\.\d+(?![\d.]| ?(?:[万w]|[km]\b))|\d ?[%％]", re.IGNORECASE)
-_MONEY_OR_RATE = re.compile(rf"{PRICE.pattern}|\d ?[%％]")
-_RANK_OR_TALLY = re.compile(r"^\d\d?[.、)]?(?: (?=\D{12})|(?![年月日天个])(?=[一-鿿]{6}))|(?<=\D)[(（]\d+[)）]$")
-_HOUSEKEEPING = re.compile(
+_VALUE = lazy_pattern(rf"{_ADDRESS}|{DATE}|{TIME}|{_FIGURE}|{_STATE}", re.IGNORECASE)
+_MOMENT = lazy_pattern(rf"{DATE}|{TIME}", re.IGNORECASE)
+_QUOTE = lazy_pattern(r"\d\.\d+(?![\d.]| ?(?:[万w]|[km]\b))|\d ?[%％]", re.IGNORECASE)
+_MONEY_OR_RATE = lazy_pattern(rf"{PRICE.pattern}|\d ?[%％]")
+_RANK_OR_TALLY = lazy_pattern(r"^\d\d?[.、)]?(?: (?=\D{12})|(?![年月日天个])(?=[一-鿿]{6}))|(?<=\D)[(（]\d+[)）]$")
+_HOUSEKEEPING = lazy_pattern(
     r"\b(?:v\d|(?:version|build|revision|visitors?|visits|followers|members|stars?|forks?|online)\W{0,3}\d)"
     r"|\d\W{0,2}(?:ms|seconds?|min(?:ute)? read|queries|(?:\w+ )?online"
     r"|visitors|visits|followers|members|stars|forks)\b"
     r"|[°℃]|版本|耗时|在线(?:人数|用户|\W{0,2}\d)|人在线|访客|访问|粉丝",
     re.IGNORECASE,
 )
-_TICKING = re.compile(rf"(?:{DATE},? ?)?\d\d?:\d\d:\d\d", re.IGNORECASE)
-_PHONE = re.compile(r"\+?\(?\d{1,4}\)?(?:[ -]\d{3,8}){2,3}")
-_SYMBOL = re.compile(r"[A-Z]{3,6}|.{0,8}(?:指数|[价额值率])")
-_NAMES_A_STATE = re.compile(
+_TICKING = lazy_pattern(rf"(?:{DATE},? ?)?\d\d?:\d\d:\d\d", re.IGNORECASE)
+_PHONE = lazy_pattern(r"\+?\(?\d{1,4}\)?(?:[ -]\d{3,8}){2,3}")
+_SYMBOL = lazy_pattern(r"[A-Z]{3,6}|.{0,8}(?:指数|[价额值率])")
+_NAMES_A_STATE = lazy_pattern(
     r"(?:\b(?:status|state|rating|outlook|level|availability|address|office)|状态|狀態|评级|評級|等级|地址)$",
     re.IGNORECASE,
 )
-_SERVICE = re.compile(r"all (?:systems|services) (?:are )?\w+|\w+ (?:\w+ )?outage|degraded \w+", re.IGNORECASE)
-_UNIT = re.compile(r"(?:[美港欧]?[元点]|^\W*(?:USD|EUR|GBP|CNY|HKD)\b(?!/))(?:/\w+)?|^\W*/\w+")
-_SEPARATOR = re.compile(r" ?[:：|] ?")
+_SERVICE = lazy_pattern(r"all (?:systems|services) (?:are )?\w+|\w+ (?:\w+ )?outage|degraded \w+", re.IGNORECASE)
+_UNIT = lazy_pattern(r"(?:[美港欧]?[元点]|^\W*(?:USD|EUR|GBP|CNY|HKD)\b(?!/))(?:/\w+)?|^\W*/\w+")
+_SEPARATOR = lazy_pattern(r" ?[:：|] ?")
 
 
 class _Reading(NamedTuple):

@@ -3,23 +3,24 @@
 import re
 
 from monitor.extract.facts import DEADLINE
+from monitor.lazy_pattern import lazy_pattern
 
-_PLANNED = re.compile(
+_PLANNED = lazy_pattern(
     r"\b(?:will|shall|must|starts?|begins?|next|scheduled|expected|daily|every|maintenance)\b"
     r"|将|须|申请|提交|下次|开始|预计|计划|维护|每[天日周月晚]|届时|名额",
     re.IGNORECASE,
 )
-_HABIT = re.compile(r"\b(?:is|are|be|gets?) $", re.IGNORECASE)  # "Tickets are checked at 14:00"
-_ENACTS = re.compile(
+_HABIT = lazy_pattern(r"\b(?:is|are|be|gets?) $", re.IGNORECASE)  # "Tickets are checked at 14:00"
+_ENACTS = lazy_pattern(
     r"\b(?:new|revised|appl(?:y|ies)|valid|halted|suspended|paused|fees?|closed|cancell?ed)\b", re.IGNORECASE
 )
-_FIGURES = re.compile(
+_FIGURES = lazy_pattern(
     r"(?:^|[^a-z\s]|\b(?:data|prices?|quotes?|rates?|figures|values?|results|statistics|stats|status|totals?|yields?"
     r"|updated|current|correct|accurate|delayed|close|nav|[ap]m|(?-i:[A-Z]{3})))\s*$",
     re.IGNORECASE,
 )
-_CLAUSE = re.compile(r"\)?[,:，] ?(?=[^\W\d]|\d+ ?[^\W\d])")
-_REPORTS = re.compile(r"(?:\b(?:was|were|had|rose|fell|stood)\b|累计|共有?|[涨跌]|成交|报(?=\d))[^.。]{0,20}\d", re.I)
+_CLAUSE = lazy_pattern(r"\)?[,:，] ?(?=[^\W\d]|\d+ ?[^\W\d])")
+_REPORTS = lazy_pattern(r"(?:\b(?:was|were|had|rose|fell|stood)\b|累计|共有?|[涨跌]|成交|报(?=\d))[^.。]{0,20}\d", re.I)
 _FIGURES_ZH = "(?:数据|统计|行情|净值|排行榜?|排名)"
 
 

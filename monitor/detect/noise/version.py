@@ -1,6 +1,5 @@
 """One version of a page, as the noise rules look at it."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +8,11 @@ from monitor.detect.noise.envelope import nested
 from monitor.detect.noise.volatile import Masker
 from monitor.extract.content import Content, Line
 from monitor.extract.regions import Region, is_furniture
+from monitor.lazy_pattern import lazy_pattern
 
 # A space matters between two words, and between two numbers. Chinese has none between words.
 _LETTER = "A-Za-zÀ-ɏΑ-я가-힣"
-_IDLE_SPACE = re.compile(
+_IDLE_SPACE = lazy_pattern(
     rf" (?:(?<![{_LETTER}\d.,] )|(?<=[.,] )(?!\d)|(?<=\d )(?![\d.,])|(?<=[{_LETTER}] )(?![{_LETTER}]))"
 )
 _INLINE_RULES = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)

@@ -9,6 +9,7 @@ from monitor.detect.noise.dates import AGE, DATE, MOMENT, TIME
 from monitor.detect.noise.stamps import is_about_a_plan, is_as_of, is_as_of_zh, is_stamp
 from monitor.extract import patterns
 from monitor.extract.facts import DEADLINE
+from monitor.lazy_pattern import lazy_pattern
 
 # Extracted text never holds a control character, so a page cannot forge these.
 BLANK = "\x00"
@@ -39,15 +40,15 @@ class Rule:
         return re.compile(self.pattern, re.IGNORECASE)
 
 
-_SENTENCE_GOES_ON = re.compile(
+_SENTENCE_GOES_ON = lazy_pattern(
     r"\s?[.!?。，！？,;；](?:\s?[^\d\s]|$)|\s?(?!(?:by|via|in|from) [A-Z@]|ago\b)[a-z]|[一-鿿]"
 )
-_SENTENCE_LEADS_IN = re.compile(
+_SENTENCE_LEADS_IN = lazy_pattern(
     r"\b(?:is|was|were|are|has|had|have|than|least|most|of|to|for|with|and|or|get) $|[一-鿿]$"
 )
-_AMOUNT_LABEL = re.compile(r"(?:price|stock|qty|quantity|total|价格?|库存|数量|[:：]) ?$", re.IGNORECASE)
-_HAPPENING = re.compile(r"incident|outage|failure|backup|restock|事故|故障|出发|起飞|开始|预约|提前", re.IGNORECASE)
-_ALLOWANCE = re.compile(
+_AMOUNT_LABEL = lazy_pattern(r"(?:price|stock|qty|quantity|total|价格?|库存|数量|[:：]) ?$", re.IGNORECASE)
+_HAPPENING = lazy_pattern(r"incident|outage|failure|backup|restock|事故|故障|出发|起飞|开始|预约|提前", re.IGNORECASE)
+_ALLOWANCE = lazy_pattern(
     r"up to|limit|max|min(?:imum)?\b|includ|\bper\b|/ ?(?:mo|day|y)|[$€£¥￥]|最多|上限|每[天日月]", re.IGNORECASE
 )
 

@@ -3,7 +3,6 @@
 from monitor.extract.records.entry import Entry, Extracted
 from monitor.extract.records.expect import Expect
 from monitor.extract.records.picking import Selector, first_value
-from monitor.extract.records.reading import read_entries
 from monitor.extract.records.spec import Items, ItemsField
 
-__all__ = ["Entry", "Expect", "Extracted", "Items", "ItemsField", "Selector", "first_value", "read_entries"]
+__all__ = ["Entry", "Expect", "Extracted", "Items", "ItemsField", "Selector", "first_value"]

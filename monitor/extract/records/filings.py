@@ -7,16 +7,17 @@ from itertools import islice
 
 from monitor.extract.parsing import Element
 from monitor.extract.records.headlines import DATE, HEADLINE_WIDTH, Headline, width
+from monitor.lazy_pattern import lazy_pattern
 
 _MOST_LINKS = 8
 _SPEAKS_FOR_ITSELF = 30  # a narrower title gets its company's name
-_COMPANY = re.compile(
+_COMPANY = lazy_pattern(
     r"\b(?:(?i:inc|incorporated|corp|corporation|company|co|ltd|limited|plc|llc|holdings?|group|trust|fund|gmbh)"
     r"|AG|SE|S\.?A|N\.?V|L\.?P)\.?$|(?:公司|集[团團]|股份|控股|[银銀]行|株式会社)$"
 )
-_NAME = re.compile(r"(?:(?:[A-Z][\w.,'’-]*+|&|and|of) ?){1,6}|\*?\w{2,8}")
-_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|zip|txt)(?:$|[?#])", re.IGNORECASE)
-_KIND = re.compile(
+_NAME = lazy_pattern(r"(?:(?:[A-Z][\w.,'’-]*+|&|and|of) ?){1,6}|\*?\w{2,8}")
+_FILE = lazy_pattern(r"\.(?:pdf|docx?|xlsx?|zip|txt)(?:$|[?#])", re.IGNORECASE)
+_KIND = lazy_pattern(
     r"^(?:Form \S+|[A-Z\d]{1,3}-[A-Z\d]{1,2}(?:/A)?)$"
     r"|(?:(?i:\b(?:report|notice|prospectus|circular|statement|results|filing))|[报報公]告|[年季中]报|通知|说明书)$"
 )

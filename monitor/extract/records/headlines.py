@@ -10,13 +10,14 @@ from lxml import etree
 from monitor.extract.html_text import html_lines
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
+from monitor.lazy_pattern import lazy_pattern
 
 HEADLINE_WIDTH = 22
 _LARGEST_CARD = 20
 HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-DATE = re.compile(
+DATE = lazy_pattern(
     r"(?<![\d.])(?:(?:19|20)\d\d ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?日?|\d\d?[./]\d\d?[./](?:19|20)\d\d|[01]\d-[0-3]\d"
     rf"|\d\d?月\d\d?日|{_MONTH} \d\d?, \d{{4}}|\d\d? {_MONTH} \d{{4}})(?!\d)"
 )
@@ -27,17 +28,17 @@ _AGE = (
 _COUNTER = (
     r"[\d,.]+[k万]? ?(?:views?|comments?|reads?|阅读|评论|跟贴|浏览|次)|(?:阅读|评论|浏览|点击)[量数]?[:： ]*[\d,.]+万?"
 )
-_DETAIL = re.compile(
+_DETAIL = lazy_pattern(
     rf"(?:{DATE.pattern}|{_AGE}|{_COUNTER}|\d\d?:\d\d(?::\d\d)?|new|hot|[\s\[\]()（）【】|·•-])++", re.I
 )
-_TRAILING_AGE = re.compile(rf"(?<![ (\[（·|-])[ (\[（·|-]++(?:{_AGE})[)\]）]?$", re.IGNORECASE)
-_TITLE_CLASS = re.compile(r"(?<!sub)(?<!sub-)(?:title|headline)\b", re.IGNORECASE)
-_INVITATION = re.compile(
+_TRAILING_AGE = lazy_pattern(rf"(?<![ (\[（·|-])[ (\[（·|-]++(?:{_AGE})[)\]）]?$", re.IGNORECASE)
+_TITLE_CLASS = lazy_pattern(r"(?<!sub)(?<!sub-)(?:title|headline)\b", re.IGNORECASE)
+_INVITATION = lazy_pattern(
     r"(?:(?:read|learn|view) (?:more|article|release)|continue reading|details|download|pdf"
     r"|(?:查看)?详情|阅读全文|下载)\W*",
     re.IGNORECASE,
 )
-_ELLIPSIS = re.compile(r"(?:\.\.|…)$")
+_ELLIPSIS = lazy_pattern(r"(?:\.\.|…)$")
 
 
 class Headline(NamedTuple):

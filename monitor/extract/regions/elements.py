@@ -9,6 +9,7 @@ from monitor.extract.regions.calendars import calendar_in
 from monitor.extract.regions.kinds import Region
 from monitor.extract.regions.names import hints
 from monitor.extract.regions.survey import Survey
+from monitor.lazy_pattern import lazy_pattern
 
 Hints = frozenset[str]
 
@@ -23,19 +24,19 @@ _NEVER_FURNITURE = frozenset({"html", "body", "head", "script", "style", "templa
 _OPEN_TO_REGIONS = (None, Region.HEADER, Region.SIDEBAR)
 _MAX_NESTED_PROPOSALS = 12  # each one measures all below it, so a deep nest of them would take quadratic time
 
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-_FRAGMENT = re.compile("#.")
-_ANNOUNCER = re.compile(r"sr-only|visually-?hidden|announcer", re.IGNORECASE)
-_STREAMED_ID = re.compile(r"\w{1,12}:\w+")
-_ABOUT_COOKIES = re.compile(r"cookie|consent|tracking|隐私", re.IGNORECASE)
-_ACCEPTS = re.compile(
+_HIDING_STYLE = lazy_pattern(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_FRAGMENT = lazy_pattern("#.")
+_ANNOUNCER = lazy_pattern(r"sr-only|visually-?hidden|announcer", re.IGNORECASE)
+_STREAMED_ID = lazy_pattern(r"\w{1,12}:\w+")
+_ABOUT_COOKIES = lazy_pattern(r"cookie|consent|tracking|隐私", re.IGNORECASE)
+_ACCEPTS = lazy_pattern(
     r"(?:i )?(?:accept|agree|allow|reject|decline|got it|ok\b)"
     r"|.{0,12}(?:akzeptier|zustimm|accepter|acept|同意|接受|知道了)",
     re.IGNORECASE,
 )
-_COPYRIGHT = re.compile(r"©|copyright|all rights reserved|版权所有|ICP[备证]", re.IGNORECASE)
-_TALLY = re.compile(r"\(?(\d[\d,.]*)\s?[kKM万亿]?\+?\s?次?\)?")
-_TIME_OF_DAY = re.compile(r"\d:\d\d:\d\d")
+_COPYRIGHT = lazy_pattern(r"©|copyright|all rights reserved|版权所有|ICP[备证]", re.IGNORECASE)
+_TALLY = lazy_pattern(r"\(?(\d[\d,.]*)\s?[kKM万亿]?\+?\s?次?\)?")
+_TIME_OF_DAY = lazy_pattern(r"\d:\d\d:\d\d")
 
 
 def find_regions(root: Element) -> dict[Element, str]:

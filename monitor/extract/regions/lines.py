@@ -6,18 +6,19 @@ from itertools import takewhile
 from monitor.extract.content import Line
 from monitor.extract.facts import DEADLINE, PRICE, states_a_fact, weight
 from monitor.extract.regions.kinds import Region, is_furniture
+from monitor.lazy_pattern import lazy_pattern
 
-_CONTROL = re.compile(
+_CONTROL = lazy_pattern(
     r"(?:skip|jump) to (?:the )?(?:main )?(?:content|navigation|footer|search)|back to top"
     r"|(?:⌘|ctrl) ?\+? ?[a-z]|返回顶部|跳至正文",
     re.IGNORECASE,
 )
-_RELATED_TITLE = re.compile(
+_RELATED_TITLE = lazy_pattern(
     r"(?:related (?:articles|posts|stories|news)|you (?:may|might) also like|recommended for you|most (?:read|popular)"
     r"|相关(?:阅读|文章|新闻|推荐)|(?:推荐|延伸)阅读|热门(?:文章|推荐)|猜你喜欢)\W{0,2}",
     re.IGNORECASE,
 )
-_SIGNATURE = re.compile(r"(?:©|copyright)\W{0,5}(?:19|20)\d\d", re.IGNORECASE)
+_SIGNATURE = lazy_pattern(r"(?:©|copyright)\W{0,5}(?:19|20)\d\d", re.IGNORECASE)
 _SHORT, _PROSE = 30, 200
 
 

@@ -3,7 +3,9 @@
 import re
 from functools import lru_cache
 
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+from monitor.lazy_pattern import lazy_pattern
+
+_WORDS = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # has-sidebar and menu-open describe the page around the furniture.
 _MODIFIERS = frozenset({"has", "with", "without", "no", "not", "is", "open", "enabled", "layout", "and", "tag"})
 _HINTS = {
@@ -27,7 +29,7 @@ _HINTS_OF_WORD = {
     for words in _HINTS.values()
     for word in words.split()
 }
-_PAGE_HEADER = re.compile(r"(?:(?:site|global|top)[-_]?)?header", re.IGNORECASE)
+_PAGE_HEADER = lazy_pattern(r"(?:(?:site|global|top)[-_]?)?header", re.IGNORECASE)
 
 
 @lru_cache(maxsize=16384)
