@@ -1,0 +1,97 @@
+"""Differences as rows, which the template lays out inline or side by side."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from monitor.detect.delta import diff_lines
+from monitor.detect.presentation import passages, unified_diff
+from monitor.detect.words import Piece, word_diff
+from monitor.extract.content import Content, Line
+
+MAX_ROWS = 2000
+_CONTEXT_LINES = 2
+
+
+@dataclass(frozen=True)
+class DiffRow:
+    state: Literal["same", "added", "removed", "edited", "heading", "gap"]
+    pieces: Sequence[Piece] = ()
+    skipped: int = 0  # the unchanged lines that a gap stands for
+
+    @property
+    def old(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.state != "added"]
+
+    @property
+    def new(self) -> list[Piece]:
+        return [piece for piece in self.pieces if piece.state != "removed"]
+
+    @property
+    def old_text(self) -> str:
+        return "".join(piece.text for piece in self.old)
+
+    @property
+    def new_text(self) -> str:
+        return "".join(piece.text for piece in self.new)
+
+
+@dataclass(frozen=True)
+class Diff:
+    rows: list[DiffRow]
+    is_cut: bool
+
+
+def event_diff(unified: str) -> Diff:
+    return _bounded(_event_rows(unified))
+
+
+def versions_diff(old: Content, new: Content) -> Diff:
+    """With a little unchanged text around each change. No rows if the two are the same."""
+    return _bounded(_version_rows(old, new))
+
+
+def pair_row(old: str, new: str) -> DiffRow:
+    if old == new:
+        return DiffRow("same", [Piece("same", new)])
+    return _changed(word_diff(old, new) if old and new else [Piece("removed", old) if old else Piece("added", new)])
+
+
+def _bounded(rows: Iterable[DiffRow]) -> Diff:
+    first = list(islice(rows, MAX_ROWS + 1))
+    return Diff(first[:MAX_ROWS], len(first) > MAX_ROWS)
+
+
+def _event_rows(unified: str) -> Iterator[DiffRow]:
+    heading = ""
+    for passage in passages(unified):
+        if passage.heading not in ("", heading):
+            heading = passage.heading
+            yield DiffRow("heading", [Piece("same", heading)])
+        yield from map(_changed, passage.rows)
+
+
+def _version_rows(old: Content, new: Content) -> Iterator[DiffRow]:
+    delta = diff_lines(old, new)
+    at = 0
+    for number, (hunk, passage) in enumerate(zip(delta.hunks, passages(unified_diff(delta)), strict=False)):
+        yield from _unchanged(new.lines[at : hunk.new_at], head=_CONTEXT_LINES if number else 0, tail=_CONTEXT_LINES)
+        yield from map(_changed, passage.rows)
+        at = hunk.new_at + len(hunk.added)
+    if delta:
+        yield from _unchanged(new.lines[at:], head=_CONTEXT_LINES, tail=0)
+
+
+def _unchanged(lines: Sequence[Line], head: int, tail: int) -> list[DiffRow]:
+    def same(part: Sequence[Line]) -> list[DiffRow]:
+        return [DiffRow("same", [Piece("same", line.text)]) for line in part]
+
+    skipped = len(lines) - head - tail
+    if skipped < 2:
+        return same(lines)
+    return [*same(lines[:head]), DiffRow("gap", skipped=skipped), *same(lines[len(lines) - tail :])]
+
+
+def _changed(pieces: Sequence[Piece]) -> DiffRow:
+    return DiffRow("edited" if len(pieces) > 1 else pieces[0].state, pieces)

@@ -1,0 +1,53 @@
+"""A list's entry as a reader sees it. A job names its own fields, so none is trusted to have the usual type."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from monitor.notify.rows import web_link
+
+_SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
+
+
+@dataclass(frozen=True)
+class Story:
+    title: str
+    link: str
+    fields: dict[str, Any]
+    published: str
+    text: str
+    problem: str
+    summary: str
+    sentiment: str  # empty if it was not analyzed
+    keywords: list[str]
+    companies: list[str]
+    evidence: list[str]
+    is_duplicate: bool
+
+
+def story_of(entry: Mapping[str, Any]) -> Story:
+    analysis, article = _part(entry, "analysis"), _part(entry, "article")
+    title = str(entry.get("title") or article.get("title") or "")
+    summary, sentiment = str(analysis.get("summary") or ""), analysis.get("sentiment")
+    return Story(
+        title=title,
+        link=web_link(entry.get("link")),
+        fields={name: value for name, value in entry.items() if name not in _SHOWN_APART and value not in (None, "")},
+        published=str(article.get("published") or ""),
+        text=str(article.get("text") or ""),
+        problem=str(entry.get("article_error") or ""),
+        summary="" if summary == title else summary,
+        sentiment=str(sentiment) if sentiment in ("positive", "neutral", "negative") else "",
+        keywords=_words(analysis, "keywords"),
+        companies=_words(analysis, "entities"),
+        evidence=_words(analysis, "evidence"),
+        is_duplicate=bool(entry.get("duplicate_of")),
+    )
+
+
+def _part(entry: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    return part if isinstance(part := entry.get(name), dict) else {}
+
+
+def _words(analysis: Mapping[str, Any], name: str) -> list[str]:
+    return list(dict.fromkeys(map(str, found))) if isinstance(found := analysis.get(name), list) else []

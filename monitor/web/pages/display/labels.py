@@ -1,0 +1,74 @@
+"""Plain words for the names that the store and the API use."""
+
+from typing import NamedTuple
+
+from monitor.web.pages.display.language import phrase
+
+
+class Label(NamedTuple):
+    text: str
+    tone: str = ""  # good, warn, bad or accent: a class in the style sheet
+
+
+LABELS = {
+    # kinds of event
+    "changed": Label(phrase("Changed"), "accent"),
+    "failed": Label(phrase("Failed"), "bad"),
+    "recovered": Label(phrase("Recovered"), "good"),
+    "silent": Label(phrase("Silent"), "warn"),
+    "undelivered": Label(phrase("Not delivered"), "bad"),
+    # outcomes of a check
+    "baseline": Label(phrase("First version saved"), "good"),
+    "not_modified": Label(phrase("No change")),
+    "same": Label(phrase("No change")),
+    "noise": Label(phrase("Only noise")),
+    "below_threshold": Label(phrase("Too small to alert")),
+    "filtered": Label(phrase("No condition met")),
+    "unconfirmed": Label(phrase("Gone on a second look")),
+    "suspect": Label(phrase("Not the real page"), "warn"),
+    "refused": Label(phrase("Not allowed"), "bad"),
+    "error": Label(phrase("Error"), "bad"),
+    # sentiment
+    "positive": Label(phrase("Positive"), "good"),
+    "neutral": Label(phrase("Neutral")),
+    "negative": Label(phrase("Negative"), "bad"),
+    # sources, nodes and deliveries
+    "ok": Label(phrase("Healthy"), "good"),
+    "failing": Label(phrase("Failing"), "bad"),
+    "paused": Label(phrase("Paused")),
+    "new": Label(phrase("Not checked yet")),
+    "working": Label(phrase("Working"), "accent"),
+    "idle": Label(phrase("Idle"), "good"),
+    "lost": Label(phrase("Not answering"), "bad"),
+    "stopped": Label(phrase("Stopped")),
+    "pending": Label(phrase("Waiting"), "warn"),
+    "done": Label(phrase("Delivered"), "good"),
+    "dropped": Label(phrase("Dropped")),
+    # roles
+    "admin": Label(phrase("Admin"), "accent"),
+    "editor": Label(phrase("Editor")),
+    "viewer": Label(phrase("Viewer")),
+}
+
+NOISE_RULES = {
+    "navigation": phrase("Menu"),
+    "header": phrase("Page header"),
+    "footer": phrase("Page footer"),
+    "sidebar": phrase("Sidebar"),
+    "related": phrase("Related links"),
+    "consent": phrase("Cookie banner"),
+    "widget": phrase("Advert or chat box"),
+    "hidden": phrase("Hidden text"),
+    "age": phrase("Relative time"),
+    "clock": phrase("Clock"),
+    "counter": phrase("Counter"),
+    "request_id": phrase("Request number"),
+    "copyright": phrase("Copyright year"),
+    "email": phrase("Disguised e-mail address"),
+    "link_hint": phrase("Link hint"),
+    "whitespace": phrase("Spacing"),
+    "order": phrase("Only moved"),
+    "repeat": phrase("Repeated"),
+    "flicker": phrase("Comes and goes"),
+    "ignore": phrase("Your rule"),
+}

@@ -1,0 +1,95 @@
+"""A copy of a page that can run nothing and load nothing, in which each element carries its own selector.
+
+Selectors are worked out on the tree that checks parse. A browser builds another (it adds `tbody`, and the sanitiser
+drops wrappers), so one made in the browser could miss.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import nh3
+from lxml import etree
+
+from monitor.extract.parsing import Element, parse_html
+
+MAX_ELEMENTS = 20_000
+_MAX_SELECTOR_LENGTH = 400
+_KEPT = {
+    *("a", "abbr", "address", "article", "aside", "b", "blockquote", "br", "caption", "cite", "code", "dd", "del"),
+    *("div", "dl", "dt", "em", "figcaption", "figure", "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr"),
+    *("i", "ins", "li", "main", "mark", "nav", "ol", "p", "pre", "s", "section", "small", "span", "strong", "sub"),
+    *("sup", "table", "tbody", "td", "tfoot", "th", "thead", "time", "tr", "u", "ul"),
+}
+_INLINE = {"button", "font", "label", "data", "output", "tt", "big", "bdi", "q", "kbd", "var", "nobr"}
+_DROPPED = ("head", "script", "style", "template", "noscript", "svg", "iframe", "object", "select", "textarea")
+_NAME = re.compile(r"[^\W\d][\w-]*")
+_GENERATED = re.compile(r"\d{4}|^(?:css|sc|jsx|svelte|ember)-|^_|(?:\d[a-z]+){2}", re.IGNORECASE)
+_HEAD = """<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'">"""
+
+
+@dataclass(frozen=True)
+class PageCopy:
+    html: str
+    is_cut: bool
+
+
+def page_copy(html: str) -> PageCopy:
+    root = parse_html(html)
+    selectors = _selectors(root)
+    etree.strip_elements(root, *_DROPPED, with_tail=False)
+    elements = list(root.iter(etree.Element))
+    for element in elements[MAX_ELEMENTS:]:
+        if (parent := element.getparent()) is not None:
+            parent.remove(element)
+    for element in elements[:MAX_ELEMENTS]:
+        _mark(element, selectors.get(element, ""))
+    markup = etree.tostring(root, method="html", encoding="unicode")
+    cleaned = nh3.clean(markup, tags=_KEPT, attributes={"*": {"data-selector", "colspan", "rowspan"}}, link_rel=None)
+    return PageCopy(_HEAD + cleaned, len(elements) > MAX_ELEMENTS)
+
+
+def _mark(element: Element, selector: str) -> None:
+    element.attrib.pop("data-selector", "")
+    if selector and element.tag not in ("html", "body"):
+        element.set("data-selector", selector)
+    if element.tag not in _KEPT:  # a form or a custom element may still be the part to watch
+        element.tag = "span" if element.tag in _INLINE else "div"
+
+
+def _selectors(root: Element) -> dict[Element, str]:
+    uses = Counter(name for element in root.iter(etree.Element) for name in _names(element))
+    found = {root: "html"}
+    for parent in root.iter(etree.Element):
+        children = list(parent.iterchildren(etree.Element))
+        among_siblings = Counter(name for child in children for name in _names(child))
+        for position, child in enumerate(children, start=1):
+            names = _names(child)
+            step = next((name for name in names if among_siblings[name] == 1), f"{_tag(child)}:nth-child({position})")
+            path = f"{found[parent]} > {step}" if parent in found else ""
+            selector = next((name for name in names if uses[name] == 1 and _is_telling(name)), path)
+            if 0 < len(selector) <= _MAX_SELECTOR_LENGTH:
+                found[child] = selector
+    return found
+
+
+def _names(element: Element) -> list[str]:
+    """The simple selectors that match it, the most lasting first."""
+    tag = _tag(element)
+    ids = [f"#{name}" for name in [element.get("id", "")] if _is_lasting(name)]
+    classes = [f"{tag}.{name}" for name in dict.fromkeys(element.get("class", "").split()) if _is_lasting(name)]
+    return [*ids, *classes, tag] if tag != "*" else ids
+
+
+def _is_telling(name: str) -> bool:
+    """The only `p` of a page today is unlikely to be the only one tomorrow."""
+    return name in ("body", "main", "article", "h1") or "#" in name or "." in name
+
+
+def _tag(element: Element) -> str:
+    return str(element.tag) if _NAME.fullmatch(str(element.tag)) else "*"
+
+
+def _is_lasting(name: str) -> bool:
+    """A name that a build tool made up changes with the site's next release."""
+    return bool(_NAME.fullmatch(name)) and not _GENERATED.search(name)

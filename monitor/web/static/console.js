@@ -1,0 +1,42 @@
+// What every page shares. Pages work without it; it only makes them pleasanter.
+
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+document.cookie = `pagewarden_zone=${zone}; path=/; max-age=31536000; samesite=lax`;
+
+document.querySelector(".menu")?.addEventListener("click", ({ currentTarget: button }) => {
+  button.setAttribute("aria-expanded", button.closest(".side").classList.toggle("open"));
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  const question = event.submitter?.dataset.confirm;
+  if (form.ariaBusy === "true" || (question && !confirm(question))) event.preventDefault();
+  else if (form.method === "post") form.ariaBusy = "true";
+});
+
+// The back button brings a page back as it was left.
+addEventListener("pageshow", () => document.querySelectorAll("form").forEach((form) => (form.ariaBusy = null)));
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("input[readonly]")) target.select();
+});
+
+document.querySelector("[role=alert]")?.focus();
+
+function step(by) {
+  const links = [...document.querySelectorAll(".event .title")];
+  links[Math.max(links.indexOf(document.activeElement) + by, 0)]?.focus();
+}
+
+const shortcuts = {
+  "/": () => document.querySelector("input[type=search]")?.focus(),
+  j: () => step(1),
+  k: () => step(-1),
+};
+
+document.addEventListener("keydown", (event) => {
+  const isTyping = event.target.matches("input, textarea, select");
+  if (isTyping || event.ctrlKey || event.metaKey || event.altKey || !(event.key in shortcuts)) return;
+  event.preventDefault();
+  shortcuts[event.key]();
+});
