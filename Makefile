@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint install schema requirements
 
 demo: $(VENV)/.runtime
-	$(BIN)/python -m demo
+	$(BIN)/python -m demo $(if $(CONSOLE),--console) $(if $(PORT),--port $(PORT))
 
 test: $(VENV)/.dev
 	sh scripts/install-test-programs.sh

@@ -1,14 +1,18 @@
 """`make demo`: watch the sample site, change it, and watch it again."""
 
+import argparse
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
 
+from demo.newsroom import SECONDS_A_STORY
 from demo.site import SampleSite
 
 _HERE = Path(__file__).parent
@@ -16,22 +20,60 @@ _console = Console()
 
 
 def main() -> None:
+    options = _options()
     site = SampleSite()
     with tempfile.TemporaryDirectory(prefix="pagewarden-demo-") as name:
         folder = Path(name)
-        jobs = folder / "demo.yaml"
-        template = (_HERE / "jobs.yaml").read_text(encoding="utf-8")
-        jobs.write_text(template.replace("${DEMO_SITE}", site.origin), encoding="utf-8")
         env = {key: value for key, value in os.environ.items() if not key.startswith("PAGEWARDEN_")}
         env["PAGEWARDEN_STORE"] = f"sqlite:///{folder}/store.db"
-        crawl = ("scrapy", "crawl", "watch", "-a", f"jobs={jobs}", "-L", "WARNING")
+        crawl = _crawl(_job_file("jobs.yaml", site, folder))
 
         _step(f"A sample finance site is up at {site.origin}. The first crawl stores baselines.", crawl, env)
         site.edition = 1
         _step("The site has changed. The second crawl reports what really did.", crawl, env)
         _step("One page changed by noise alone, and was held back.", ("monitor", "explain", "About us"), env)
         _step("The store remembers how each check went.", ("monitor", "status"), env)
+        if options.console:
+            _serve(site, folder, env, options.port)
+            return
     print("\nThe jobs are in demo/jobs.yaml. Write your own, then: .venv/bin/pagewarden run --config FILE")
+    print("To see all this in the web console: make demo CONSOLE=1")
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m demo", description=__doc__)
+    parser.add_argument("--console", action="store_true", help="leave the web console running on the sample data")
+    parser.add_argument("--port", type=int, default=8000, help="the console's port (8000)")
+    return parser.parse_args()
+
+
+def _job_file(name: str, site: SampleSite, folder: Path) -> Path:
+    template = (_HERE / name).read_text(encoding="utf-8")
+    (folder / name).write_text(template.replace("${DEMO_SITE}", site.origin), encoding="utf-8")
+    return folder / name
+
+
+def _crawl(jobs: Path) -> tuple[str, ...]:
+    return ("scrapy", "crawl", "watch", "-a", f"jobs={jobs}", "-L", "WARNING")
+
+
+def _serve(site: SampleSite, folder: Path, env: dict[str, str], port: int) -> None:
+    _step("A news wire and a price feed join in.", _crawl(_job_file("live.yaml", site, folder)), env)
+    site.latest_story += 20
+    _console.print("\nOpen the set-up link below. Ctrl-C stops the console and discards its data.", style="bold")
+    _console.print(f"To try adding a watch, paste {site.origin}/fees\n", highlight=False, soft_wrap=True)
+    command = [sys.executable, "-m", "monitor", "serve", "--config", str(folder), "--port", str(port)]
+    allowed = {"PAGEWARDEN_ALLOW_NETWORKS": "127.0.0.1/32"}  # so that watches made in the console reach the site
+    for stop in (signal.SIGTERM, signal.SIGHUP):  # the server must not outlive the demo
+        signal.signal(stop, signal.default_int_handler)
+    with subprocess.Popen(command, cwd=_HERE.parent, env=env | allowed, start_new_session=True) as server:
+        try:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    sys.exit(server.wait(SECONDS_A_STORY))
+                site.latest_story += 1
+        except KeyboardInterrupt:
+            server.terminate()
 
 
 def _step(story: str, command: tuple[str, ...], env: dict[str, str]) -> None:

@@ -22,7 +22,7 @@ _ANNOUNCEMENTS = (
 
 def pages(edition: int) -> dict[str, Page]:
     articles = {
-        f"/news/{at}": _html(f"<article><h1>{title}</h1><p>{text}</p></article>")
+        f"/news/{at}": html_page(f"<article><h1>{title}</h1><p>{text}</p></article>")
         for at, (title, text) in enumerate(_ANNOUNCEMENTS)
     }
     return articles | {
@@ -37,12 +37,12 @@ def pages(edition: int) -> dict[str, Page]:
 def _about(edition: int) -> Page:
     """Only noise changes here."""
     stamp = f"Updated {3 + edition} hours ago · {1204 + 37 * edition} views"
-    return _html(f"<h1>About us</h1><p>{stamp}</p><p>We publish rates, fees and announcements.</p>")
+    return html_page(f"<h1>About us</h1><p>{stamp}</p><p>We publish rates, fees and announcements.</p>")
 
 
 def _fees(edition: int) -> Page:
     rule = ("are not charged", "are charged")[edition]
-    return _html(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
+    return html_page(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
 
 
 def _rates(edition: int) -> Page:
@@ -56,7 +56,7 @@ def _rates(edition: int) -> Page:
 def _announcements(edition: int) -> Page:
     shown = list(enumerate(_ANNOUNCEMENTS))[: (3, 5)[edition]]
     rows = (f'<li><a href="{at}">{title}</a> <span>2026-03-0{at + 1}</span></li>' for at, (title, _) in reversed(shown))
-    return _html(f"<h1>Announcements</h1><ul>{''.join(rows)}</ul>")
+    return html_page(f"<h1>Announcements</h1><ul>{''.join(rows)}</ul>")
 
 
 def _quotes(edition: int) -> Page:
@@ -64,5 +64,5 @@ def _quotes(edition: int) -> Page:
     return "application/json", json.dumps({"data": data}).encode()
 
 
-def _html(main: str) -> Page:
+def html_page(main: str) -> Page:
     return "text/html; charset=utf-8", f"<!doctype html><main>{main}</main>".encode()

@@ -3,6 +3,7 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from demo.newsroom import newsroom_page
 from demo.pages import pages
 
 
@@ -10,6 +11,7 @@ class SampleSite(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.edition = 0
+        self.latest_story = 5
         self.origin = f"http://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -18,7 +20,8 @@ class _Handler(BaseHTTPRequestHandler):
     server: SampleSite
 
     def do_GET(self) -> None:
-        page = pages(self.server.edition).get(self.path.partition("?")[0])
+        path = self.path.partition("?")[0]
+        page = pages(self.server.edition).get(path) or newsroom_page(path, self.server.latest_story)
         content_type, body = page or ("text/plain", b"not found")
         self.send_response(200 if page else 404)
         self.send_header("Content-Type", content_type)
