@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from monitor.events import Event
 from monitor.notify.rows import web_link
 
 _SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
@@ -23,6 +24,14 @@ class Story:
     companies: list[str]
     evidence: list[str]
     is_duplicate: bool
+
+    def mentions(self, words: str) -> bool:
+        text = " ".join([self.title, self.summary, self.text, *self.keywords, *self.companies]).casefold()
+        return all(word in text for word in words.casefold().split())
+
+
+def stories_in(event: Event) -> list[Story]:
+    return [story_of(entry) for entry in event.items.get("added", ())]
 
 
 def story_of(entry: Mapping[str, Any]) -> Story:

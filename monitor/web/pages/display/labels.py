@@ -42,8 +42,8 @@ LABELS = {
     "lost": Label(phrase("Not answering"), "bad"),
     "stopped": Label(phrase("Stopped")),
     "pending": Label(phrase("Waiting"), "warn"),
-    "done": Label(phrase("Delivered"), "good"),
-    "dropped": Label(phrase("Dropped")),
+    "held": Label(phrase("Held for later")),
+    "removed": Label(phrase("Deleted")),
     # roles
     "admin": Label(phrase("Admin"), "accent"),
     "editor": Label(phrase("Editor")),
@@ -71,4 +71,14 @@ NOISE_RULES = {
     "repeat": phrase("Repeated"),
     "flicker": phrase("Comes and goes"),
     "ignore": phrase("Your rule"),
+}
+
+SCHEDULES = {
+    "1m": phrase("Every minute"),
+    "5m": phrase("Every 5 minutes"),
+    "15m": phrase("Every 15 minutes"),
+    "1h": phrase("Every hour"),
+    "6h": phrase("Every 6 hours"),
+    "1d": phrase("Every day"),
+    "7d": phrase("Every week"),
 }

@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from monitor.events import Event
-from monitor.web.pages.display.entries import Story, story_of
+from monitor.web.pages.display.entries import Story, stories_in
 from monitor.web.pages.display.times import seconds_of
 
 _MAX_COMPANIES_IN_A_PAIRING = 10  # a market round-up names everyone, and links no two of them
@@ -79,7 +79,7 @@ def trends(events: Iterable[Event], period: Period) -> Trends:
 def _news_in(event: Event) -> list[News]:
     if event.kind != "changed":
         return []
-    at, stories = seconds_of(event.at), [story_of(entry) for entry in event.items.get("added", ())]
+    at, stories = seconds_of(event.at), stories_in(event)
     return [News(at, event, story) for story in stories if not story.is_duplicate] if stories else [News(at, event, None)]
 
 

@@ -1,0 +1,77 @@
+"""Jinja, and the words and links that every template may use."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, FunctionLoader
+
+from monitor.events import Event, Language
+from monitor.notify import phrases
+from monitor.notify.rows import gist, subject, web_link
+from monitor.store.jobs import job_key
+from monitor.web.pages.assets import asset_url
+from monitor.web.pages.display.charts import short_number
+from monitor.web.pages.display.diffs import pair_row
+from monitor.web.pages.display.entries import stories_in
+from monitor.web.pages.display.labels import LABELS, NOISE_RULES, SCHEDULES, Label
+from monitor.web.pages.display.language import LANGUAGES, Translator
+
+
+def link(path: str, /, **parameters: object) -> str:
+    query = urlencode({name: value for name, value in parameters.items() if value})
+    return f"{path}?{query}" if query else path
+
+
+def event_path(event: Event) -> str:
+    return f"/events/{quote(event.id, safe='')}"
+
+
+@cache
+def templates(language: Language) -> Environment:
+    words = Translator(language)
+    environment = Environment(loader=FunctionLoader(_source), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    filters: dict[str, Callable[..., Any]] = {
+        "number": short_number,
+        "web_link": web_link,
+        "value": partial(_value, language),
+        "noise_rule": partial(_noise_rule, words),
+        "schedule": lambda text: words.say(SCHEDULES[text]) if text in SCHEDULES else text,
+    }
+    environment.filters |= filters
+    environment.globals.update(
+        _=words.say,
+        _n=words.count,
+        language=language,
+        languages=LANGUAGES,
+        label=lambda name: words.say(LABELS[name].text) if name in LABELS else name,
+        tone=lambda name: LABELS.get(name, Label(name)).tone,
+        gist=partial(gist, language=language),
+        subject=subject,
+        stories_in=stories_in,
+        pair_row=pair_row,
+        static=asset_url,
+        link=link,
+        event_path=event_path,
+        job_key=job_key,
+    )
+    return environment
+
+
+def _source(name: str) -> str:
+    return (files("monitor.web") / "templates").joinpath(*name.split("/")).read_text(encoding="utf-8")
+
+
+def _noise_rule(words: Translator, rules: str) -> str:
+    names = [words.say(NOISE_RULES[rule]) if rule in NOISE_RULES else rule for rule in rules.split(", ")]
+    return _value(words.language, names)
+
+
+def _value(language: Language, value: object) -> str:
+    if value is None or isinstance(value, bool):
+        return phrases.say(language, str(value).lower())
+    if isinstance(value, list):
+        return phrases.say(language, "comma").join(_value(language, each) for each in value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

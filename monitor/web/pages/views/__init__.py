@@ -1,0 +1,1 @@
+"""The handlers, one page a file."""

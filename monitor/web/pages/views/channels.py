@@ -1,0 +1,79 @@
+"""A user's own channels, and those that watches name."""
+
+from fastapi import APIRouter, Response
+
+from monitor.console import channels
+from monitor.console.errors import ConflictError, ConsoleError, NotFoundError
+from monitor.web.pages.display.language import phrase
+from monitor.web.pages.forms.channel import SERVICES, channel_definition, channel_fields
+from monitor.web.pages.visit import AdminVisit, ViewerVisit, Visit
+
+router = APIRouter()
+
+
+@router.get("/channels")
+def show_channels(visit: ViewerVisit) -> Response:
+    return _show(visit)
+
+
+@router.get("/channels/{kind}/form")
+def channel_form(visit: ViewerVisit, kind: str, name: str = "") -> Response:
+    stored = _own(visit).get(name)
+    values = channel_fields(stored) if stored else {"language": visit.words.language}
+    return _form(visit, kind, values | {"existing": name if stored else ""})
+
+
+@router.post("/channels/{kind}/form")
+def save_channel(visit: ViewerVisit, kind: str) -> Response:
+    own, existing = _own(visit), visit.field("existing")
+    name = existing or visit.field("name").strip()
+    try:
+        if name in own and not existing:
+            raise ConflictError(phrase("You have a channel of that name already."))
+        definition = channel_definition(_known(kind), visit.typed, own.get(name, {}))
+        channels.save_channel(visit.store, visit.name, name, {"timezone": str(visit.clock.zone)} | definition)
+    except ConsoleError as error:
+        return _form(visit, kind, visit.typed, error)
+    return visit.go("/channels", "saved")
+
+
+@router.post("/channels/delete")
+def delete_channel(visit: ViewerVisit) -> Response:
+    channels.delete_channel(visit.store, visit.name, visit.field("name"))
+    return visit.go("/channels", "deleted")
+
+
+@router.post("/channels/test")
+def try_own(visit: ViewerVisit) -> Response:
+    return _after(visit, channels.try_channel(visit.store, visit.options, visit.name, visit.field("name")))
+
+
+@router.post("/channels/test-shared")
+def try_shared(visit: AdminVisit) -> Response:
+    return _after(visit, channels.try_job_channel(visit.store, visit.options, visit.field("id")))
+
+
+def _own(visit: Visit) -> dict[str, dict[str, object]]:
+    return {each.name: each.definition for each in channels.list_channels(visit.store, visit.name)}
+
+
+def _known(kind: str) -> str:
+    if kind not in SERVICES:
+        raise NotFoundError(f"there is no form for a {kind!r} channel")
+    return kind
+
+
+def _after(visit: Visit, trial: channels.Trial) -> Response:
+    if trial.sent:
+        return visit.go("/channels", "sent")
+    return _show(visit, ConsoleError(visit.words.say("The test message did not arrive: {error}", error=trial.error)))
+
+
+def _show(visit: Visit, error: ConsoleError | None = None) -> Response:
+    shared = channels.list_job_channels(visit.store) if visit.can_edit else []
+    in_use = {each.channel for each in channels.list_subscriptions(visit.store, visit.name)}
+    return visit.page("channels.html", error, own=_own(visit), in_use=in_use, shared=shared, services=SERVICES)
+
+
+def _form(visit: Visit, kind: str, values: dict[str, str], error: ConsoleError | None = None) -> Response:
+    return visit.page("channel.html", error, kind=kind, service=SERVICES[_known(kind)], entered=values)

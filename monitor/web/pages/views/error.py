@@ -1,0 +1,18 @@
+"""A failure as a page."""
+
+from fastapi import Request, Response
+from starlette.datastructures import FormData
+
+from monitor.console.errors import ConsoleError
+from monitor.web.errors import Failure
+from monitor.web.pages.display.language import phrase
+from monitor.web.pages.visit import Visit
+
+_HEADINGS = {403: phrase("Not allowed"), 404: phrase("Not found")}
+
+
+def error_page(request: Request, failure: Failure) -> Response:
+    error = ConsoleError(failure.message)
+    error.status, error.problems = failure.status, failure.problems
+    heading = _HEADINGS.get(failure.status, phrase("That did not work"))
+    return Visit(request, FormData()).bare_page("error.html", error, heading=heading)

@@ -1,0 +1,26 @@
+"""How much each watch brings in, with those in trouble first."""
+
+from collections import Counter
+
+from fastapi import APIRouter, Response
+
+from monitor.console.overview import all_jobs
+from monitor.console.sources import list_sources, tag_totals
+from monitor.web.pages.views.watch import daily_chart
+from monitor.web.pages.visit import Number, ViewerVisit
+
+router = APIRouter()
+
+
+@router.get("/sources")
+def show_sources(visit: ViewerVisit, q: str = "", tag: str = "", state: str = "", cursor: Number = 0) -> Response:
+    jobs, totals = all_jobs(visit.store), tag_totals(visit.store)
+    return visit.page(
+        "sources.html",
+        sources=list_sources(visit.store, q=q, tag=tag, state=state, cursor=cursor),
+        daily_chart=daily_chart,
+        health=Counter(job.state for job in jobs),
+        today=sum(job.today for job in jobs),
+        totals=totals,
+        tags=[total.tag for total in totals],
+    )

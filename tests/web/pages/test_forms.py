@@ -1,0 +1,49 @@
+"""The job form edits what it shows and leaves the rest of a definition alone."""
+
+from dataclasses import replace
+
+import pytest
+
+from monitor.config.job import Job
+from monitor.console.errors import ConflictError
+from monitor.web.pages.forms.job import JobForm
+
+RICH = {
+    "url": "https://example.com/",
+    "schedule": ["0 9 * * *", "0 17 * * *"],
+    "items": {"select": "li", "fields": {"title": "a"}},
+    "entities": [{"name": "Acme", "aliases": ["ACM"]}],
+    "diff": {"confirm": "30s", "ignore": ["a, b"]},
+    "fetcher": {"timeout": 5},
+}
+
+
+def edited(definition, **fields):
+    return replace(JobForm.showing(definition), **fields).applied_to(definition)
+
+
+def test_an_untouched_form_changes_nothing():
+    assert edited(RICH) == RICH
+
+
+def test_an_edit_keeps_what_the_form_cannot_show():
+    assert edited(RICH, entities="Acme，Zenith", ignore="") == RICH | {
+        "entities": [*RICH["entities"], "Zenith"],
+        "diff": {"confirm": "30s"},
+    }
+
+
+def test_an_address_is_a_whole_job_even_without_its_scheme():
+    assert JobForm.submitted({"url": " example.com/a "}).applied_to({}) == {"url": "https://example.com/a"}
+
+
+def test_words_add_a_comparison_and_clearing_them_removes_it():
+    plain = {"url": "https://example.com/"}
+    with_words = edited(plain, keywords="recall, 召回")
+    assert [each.type for each in Job.model_validate(with_words).diff] == ["auto", "keyword"]
+    assert edited(with_words, keywords="") == plain
+
+
+def test_several_comparisons_are_not_flattened():
+    with pytest.raises(ConflictError, match="YAML"):
+        edited({"diff": [{"type": "auto"}, {"type": "simhash"}]}, keywords="recall")
