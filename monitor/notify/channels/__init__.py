@@ -14,6 +14,7 @@ from monitor.errors import PagewardenError
 from monitor.events import Digest, Event, Kind, Language
 from monitor.fields import Many, Name, TimeZone
 from monitor.model import Plugin, mistakes
+from monitor.net.policy import ANYWHERE, AddressPolicy
 from monitor.notify.timing import DigestField, QuietHoursField, Rate, RateField
 from monitor.registry import Registry
 
@@ -44,6 +45,7 @@ class Surroundings:
     language: Language = "en"
     clients: dict[str, Any] = field(default_factory=dict)  # connections to keep from one message to the next
     cleanup: AsyncExitStack = field(default_factory=AsyncExitStack)  # closes those
+    policy: AddressPolicy = ANYWHERE  # narrower for a channel that a user wrote
 
     async def close(self) -> None:
         await self.cleanup.aclose()
@@ -94,9 +96,7 @@ class Channel(Plugin):
         if self.digest and type(self).send_digest is Channel.send_digest:
             raise mistakes([(("digest",), f"a {self.type} channel takes events one by one, so it has no digest")])
         if self.needs and find_spec(self.needs[0]) is None:
-            raise mistakes(
-                [(("type",), f"this channel needs an extra; in the checkout: pip install '.[{self.needs[1]}]'")]
-            )
+            raise mistakes([(("type",), f"this channel needs, in the checkout: pip install '.[{self.needs[1]}]'")])
         return self
 
 
