@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from monitor.checks.activity import daily_average, is_newly_silent, silence_limit
 from monitor.checks.check import Check
+from monitor.config.links import link_to
 from monitor.detect.presentation import summarize, unified_diff
 from monitor.detect.records import EntryChanges, entry_line
 from monitor.detect.verdict import Reason, Verdict
@@ -87,7 +88,7 @@ def _event(check: Check, kind: Kind, at: float, summary: str = "") -> Event:
         job=watch.id,
         name=watch.name,
         target=check.target.name or None,
-        url=watch.url,
+        url=watch.page or link_to(watch.definition, watch.row, watch.job.timezone, check.started),
         tags=list(watch.job.tags),
         at=timestamp(at),
         summary=summary,

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from monitor.config.links import link_to
 from monitor.config.watch import job_id
 from monitor.console.definitions import normalized, stored_job, to_yaml
 from monitor.console.errors import ConflictError, InvalidError, NotFoundError, Problem
@@ -28,6 +29,7 @@ class JobDetail:
     definition: dict[str, Any]  # with its secrets hidden
     yaml: str
     rows: list[dict[str, str]]
+    link: str  # the URL with its placeholders filled in, for now and the first row
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ def get_job(store: Store, key: str) -> JobDetail:
     targets = list(store.targets.get(target_keys(job)).values())
     shown = shown_job(job.definition)
     rows = shown_job({"for_each": list(job.rows.values())})["for_each"]
-    return JobDetail(summarize(job, targets, today_in(zone_of(job))), job.edition, shown, to_yaml(shown), rows)
+    link = masked_urls(link_to(shown, rows[0] if rows else {}, zone_of(job), time.time()))
+    return JobDetail(summarize(job, targets, today_in(zone_of(job))), job.edition, shown, to_yaml(shown), rows, link)
 
 
 def list_targets(store: Store, key: str) -> list[TargetSummary]:

@@ -13,14 +13,14 @@ from monitor.store.state import Target
 
 
 def today_in(zone: str) -> date:
-    try:
-        return datetime.now(ZoneInfo(zone)).date()
-    except (KeyError, ValueError):  # given by a variable, which only a worker resolves
-        return today_in("UTC")
+    return datetime.now(ZoneInfo(zone)).date()
 
 
 def zone_of(job: StoredJob) -> str:
-    return str(job.definition.get("timezone", "UTC"))
+    try:
+        return ZoneInfo(str(job.definition.get("timezone", "UTC"))).key
+    except (KeyError, ValueError):  # given by a variable, which only a worker resolves
+        return "UTC"
 
 
 class _Overview:

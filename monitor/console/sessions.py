@@ -98,6 +98,13 @@ def list_tokens(store: Store, user: str) -> list[Token]:
     return list(map(_token, store.accounts.credentials(user, "token", time.time())))
 
 
+def new_token(store: Store, identity: Identity, label: str, scope: Scope, days: int | None = None) -> Token:
+    """Takes a session, so that a leaked token cannot outlive its revocation."""
+    if identity.credential.kind != "session":
+        raise ForbiddenError("a token cannot make another; log in with your password")
+    return create_token(store, identity.user.name, label, scope, days)
+
+
 def create_token(store: Store, user: str, label: str, scope: Scope = "full", days: int | None = None) -> Token:
     if not (0 < len(label := label.strip()) <= 100 and label.isprintable()):
         raise InvalidError(Problem("label", "say what the token is for, in one line of up to 100 characters"))

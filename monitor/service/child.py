@@ -17,13 +17,14 @@ _PR_SET_PDEATHSIG = 1
 class Child:
     """Linux kills it when the thread that made it ends, so make it on one that lasts."""
 
-    def __init__(self, groups: Iterable[str], *, verbose: bool) -> None:
+    def __init__(self, groups: Iterable[str], console_url: str, *, verbose: bool) -> None:
         self.groups = frozenset(groups)
         # -P: a folder called `monitor` in the working directory must not stand in for the package.
         command = [sys.executable, "-P", "-m", "monitor", "worker", "--schedule", "--supervised"]
         command += ["--log-json", "--log-days=0", *(f"--group={group}" for group in sorted(self.groups))]
         self._process = subprocess.Popen(
             [*command, "--verbose"] if verbose else command,
+            env=os.environ | {"PAGEWARDEN_PUBLIC_URL": console_url},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
             start_new_session=True,  # or Ctrl-C would reach it twice, and the second signal means "at once"

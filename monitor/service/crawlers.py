@@ -1,4 +1,4 @@
-"""What the service needs of whatever does its checks: a child process, or scrapyd."""
+"""What the service needs of whatever does its checks: a child process, scrapyd, or both."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -33,13 +33,43 @@ class CrawlerState:
 
 
 class Crawler(Protocol):
-    state: CrawlerState
+    @property
+    def state(self) -> CrawlerState: ...
 
     def tend(self) -> None:
         """Called again and again, on one thread."""
 
     def stop(self) -> None:
         """On the same thread."""
+
+
+@dataclass(frozen=True)
+class Both:
+    """Each has groups of its own, and scheduling has stalled when either has."""
+
+    first: Crawler
+    second: Crawler
+
+    @property
+    def state(self) -> CrawlerState:
+        first, second = self.first.state, self.second.state
+        return CrawlerState(
+            groups=first.groups | second.groups,
+            worked_at=min(first.worked_at, second.worked_at),
+            trouble="; ".join(filter(None, (first.trouble, second.trouble))),
+            warnings=first.warnings + second.warnings,
+            tally=first.tally + second.tally,
+            pid=first.pid or second.pid,
+            running=first.running + second.running,
+        )
+
+    def tend(self) -> None:
+        self.first.tend()
+        self.second.tend()
+
+    def stop(self) -> None:
+        self.first.stop()
+        self.second.stop()
 
 
 def pause_after(failures: int) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor import __version__
+from monitor.masking import masked_urls
 from monitor.secrets import redact
 from monitor.service.supervisor import Supervisor
 
@@ -25,8 +26,8 @@ class Health:
         return {
             "status": "ok" if self.is_ok else "stalled",
             "version": __version__,
-            "checks": {part: redact(stall or "ok") for part, stall in self.stalls.items()},
-            "warnings": list(map(redact, self.warnings[:_LISTED_WARNINGS])),
+            "checks": {part: _public(stall or "ok") for part, stall in self.stalls.items()},
+            "warnings": list(map(_public, self.warnings[:_LISTED_WARNINGS])),
         }
 
 
@@ -67,6 +68,10 @@ def _warnings(supervisor: Supervisor) -> Iterator[str]:
     yield from filter(None, (state.trouble, *state.warnings))
     yield from (f"{chore.name} failed: {chore.problem}" for chore in supervisor.chores if chore.problem)
     yield from (f"delivery by {each.channel_name} waits: {each.error}" for each in supervisor.vitals.latest.retrying)
+
+
+def _public(text: str) -> str:
+    return masked_urls(redact(text))
 
 
 def _because(what: str, cause: str) -> str:

@@ -21,10 +21,17 @@ _START_SECONDS = 30  # on top of the limit, for the first heartbeat
 
 class WorkerKeeper:
     def __init__(
-        self, wanted: Callable[[], frozenset[str]], vitals: VitalsReader, stall_seconds: float, *, verbose: bool
+        self,
+        wanted: Callable[[], frozenset[str]],
+        vitals: VitalsReader,
+        stall_seconds: float,
+        console_url: str,
+        *,
+        verbose: bool,
     ) -> None:
         self.state = CrawlerState(worked_at=time.monotonic())
         self._wanted, self._vitals, self._verbose = wanted, vitals, verbose
+        self._console_url = console_url
         self._hang_seconds = 2 * stall_seconds
         self._child: Child | None = None
         self._beat: Heartbeat | None = None
@@ -37,9 +44,7 @@ class WorkerKeeper:
         if self._child:
             self._listen(self._child)
             self._look_after(self._child, groups)
-        if not groups:
-            self.state = replace(self.state, groups=groups, worked_at=time.monotonic())
-        elif not self._child and time.monotonic() >= self._start_at:
+        if not self._child and time.monotonic() >= self._start_at:
             self._start(groups)
 
     def stop(self, grace: float = GRACE_SECONDS) -> None:
@@ -51,7 +56,7 @@ class WorkerKeeper:
     def _start(self, groups: frozenset[str]) -> None:
         self._born, self._started = time.time(), time.monotonic()
         self._heard_at = self._started + _START_SECONDS
-        self._child = Child(groups, verbose=self._verbose)
+        self._child = Child(groups, self._console_url, verbose=self._verbose)
         self.state = replace(self.state, groups=groups, pid=self._child.pid)
         logger.info("Started worker %d for %s", self._child.pid, ", ".join(sorted(groups)))
 

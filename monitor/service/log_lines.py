@@ -13,6 +13,8 @@ from monitor.errors import UsageError
 from monitor.extract.plain_text import one_line
 from monitor.secrets import RedactingFilter
 
+TERMINAL_ONLY = {"terminal_only": True}  # a log call's `extra`, for what no file may keep
+
 
 @dataclass(frozen=True)
 class LogPlan:
@@ -48,6 +50,8 @@ class DailyFiles(logging.Handler):
         self._prune()
 
     def emit(self, record: logging.LogRecord) -> None:
+        if getattr(record, "terminal_only", False):
+            return
         try:
             if (day := _day_of(record.created)) > self._day:
                 self._day = day

@@ -26,6 +26,12 @@ def listen(host: str, port: int) -> socket.socket:
         raise PagewardenError(f"cannot listen on {host} port {port}: {reason}") from None
 
 
+def own_address(host: str, port: int) -> str:
+    """Where a browser on this machine reaches the service."""
+    host = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 def serve_until_stopped(app: FastAPI, context: Context, listener: socket.socket) -> None:
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_REQUEST_GRACE_SECONDS)
     server = uvicorn.Server(config)

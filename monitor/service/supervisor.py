@@ -8,7 +8,7 @@ from pathlib import Path
 
 from monitor.options import Options
 from monitor.service.chores import Chore
-from monitor.service.crawlers import Crawler
+from monitor.service.crawlers import Both, Crawler
 from monitor.service.dispatcher import Dispatcher
 from monitor.service.keeper import GRACE_SECONDS, WorkerKeeper
 from monitor.service.reloading import Reloader
@@ -17,6 +17,7 @@ from monitor.service.scrapyd_api import Scrapyd
 from monitor.service.vitals import VitalsReader
 from monitor.store import Store, open_store
 from monitor.store.cache import Cached
+from monitor.store.jobs import CONSOLE
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,12 @@ class Plan:
     """What the service is asked to do."""
 
     config: Path | None = None
-    extra_groups: Sequence[str] = ()  # run whatever the files say: the console's, or any other in the store
+    extra_groups: Sequence[str] = ()  # from the store, to run beside the files' and the console's
     adopt: bool = False
     stall_seconds: float = 60
     verbose: bool = False
-    scrapyd: Sequence[Scrapyd] = ()  # nodes that run `config` in place of a worker
+    scrapyd: Sequence[Scrapyd] = ()  # nodes that run `config` in place of the worker
+    console_url: str = ""  # for the links in alerts
 
 
 class Supervisor:
@@ -38,12 +40,13 @@ class Supervisor:
         # A connection of its own: SQLite's is held by whoever waits to write, perhaps for a frozen worker.
         self.vitals = VitalsReader(open_store(options.store), plan.stall_seconds)
         self.files = Reloader(store, plan.config, adopt=plan.adopt) if plan.config and not plan.scrapyd else None
+        self.chores: list[Chore] = []
         self.crawler = self._choose_crawler()
         self.reading = Chore("Reading the store", lambda: self.vitals.read(self.crawler.state.groups), 1)
         self.writing = Chore("Writing to the store", self._probe, min(5, plan.stall_seconds / 4))
         self.tending = Chore("Starting checks", self.crawler.tend, 0.2, self.crawler.stop)
         retention = Chore("Retention", lambda: sweep(store, time.time()), SWEEP_SECONDS)
-        self.chores = [self.reading, self.writing, self.tending, retention]
+        self.chores += [self.reading, self.writing, self.tending, retention]
         if self.files:
             self.chores.append(Chore("Loading the job files", self.files.poll, 0.5))
 
@@ -63,12 +66,17 @@ class Supervisor:
 
     def _choose_crawler(self) -> Crawler:
         plan = self.plan
-        if plan.scrapyd and plan.config:
-            return Dispatcher(self._store, self.vitals, self.options, plan.scrapyd, plan.config, plan.stall_seconds)
-        return WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, verbose=plan.verbose)
+        keeper = WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, plan.console_url, verbose=plan.verbose)
+        if not (plan.scrapyd and plan.config):
+            return keeper
+        # The console's jobs are in no egg, so the worker keeps them, and their being due must start no run.
+        theirs = VitalsReader(self._store, plan.stall_seconds)
+        dispatcher = Dispatcher(self._store, theirs, self.options, plan.scrapyd, plan.config, plan.stall_seconds)
+        self.chores.append(Chore("Looking for work for scrapyd", lambda: theirs.read(dispatcher.state.groups), 1))
+        return Both(keeper, dispatcher)
 
     def _wanted(self) -> frozenset[str]:
-        return frozenset(self.plan.extra_groups).union(self.files.groups if self.files else ())
+        return frozenset({CONSOLE, *self.plan.extra_groups}).union(self.files.groups if self.files else ())
 
     def _probe(self) -> None:
         """A full disk can still be read."""

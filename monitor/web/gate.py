@@ -20,7 +20,7 @@ from monitor.web.errors import error_response, is_for_programs
 
 PUBLIC = frozenset({"/health", "/openapi.json", "/login", "/setup", "/api/v1/login", "/api/v1/setup"})
 FEED = "/api/v1/events.atom"
-LARGEST_BODY = 2_000_000
+LARGEST_BODY, MOST_FIELDS = 2_000_000, 50_000
 
 _READING = ("GET", "HEAD", "OPTIONS")
 _POLICY = (
@@ -117,11 +117,14 @@ class Gate:
 
 
 async def _bounded_body(request: Request) -> bytes:
+    too_large = TooLargeError(f"the request is larger than the limit of {LARGEST_BODY:,} bytes")
+    if (declared := request.headers.get("Content-Length", "")).isdecimal() and int(declared) > LARGEST_BODY:
+        raise too_large
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > LARGEST_BODY:
-            raise TooLargeError(f"the request is larger than {LARGEST_BODY:,} bytes")
+            raise too_large
     return bytes(body)
 
 
@@ -136,10 +139,10 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 
 async def _form_token(request: Request) -> str:
     try:
-        async with request.form(max_fields=50_000) as form:
+        async with request.form(max_fields=MOST_FIELDS, max_part_size=LARGEST_BODY) as form:
             return str(form.get(CSRF_FIELD, ""))
-    except (HTTPException, MultiPartException, ValueError):
-        return ""
+    except (HTTPException, MultiPartException, ValueError) as error:
+        raise ConsoleError(f"the form cannot be read: {getattr(error, 'detail', error)}") from None
 
 
 def _refusal(request: Request, error: ConsoleError | StoreError) -> Response:

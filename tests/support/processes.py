@@ -50,6 +50,9 @@ class Running:
     def alive(self):
         return self._process.is_alive()
 
+    def stderr_so_far(self):
+        return self._streams[2].read_text(encoding="utf-8", errors="replace")
+
     def kill(self):
         self._process.kill()
         return self.wait()

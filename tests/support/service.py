@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -29,11 +30,16 @@ def ask(port, path, form=None):
 class Service:
     def __init__(self, warden, *arguments):
         self.port, self._logs = free_port(), warden.folder / "logs"
-        env = {"PAGEWARDEN_MIN_INTERVAL": "0", "PAGEWARDEN_LOG_DIR": str(self._logs), **warden.env}
+        env = {"PAGEWARDEN_MIN_INTERVAL": "0", "PAGEWARDEN_LOG_DIR": str(self._logs)}
+        env |= {"PAGEWARDEN_OPEN_METRICS": "1", **warden.env}
+        self.url = f"http://127.0.0.1:{self.port}"
         env["PYTHONPATH"] = str(ROOT)  # for its worker
         self.process = Running(["pagewarden", "serve", "--port", self.port, *arguments], env, warden.folder)
         wait_until(lambda: is_listening(self.port) or not self.process.alive)
         assert self.process.alive, self.process.wait().output
+
+    def setup_token(self):
+        return wait_until(lambda: re.search(r"/setup\?token=([\w-]+)", self.process.stderr_so_far()))[1]
 
     def health(self):
         status, body = ask(self.port, "/health")

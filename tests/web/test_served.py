@@ -1,7 +1,5 @@
 """The console inside a real `pagewarden serve`."""
 
-import re
-
 import httpx
 
 from tests.support.console import PASSWORD
@@ -12,12 +10,13 @@ from tests.support.warden import paragraphs
 
 def test_from_the_first_start_to_an_alert(each_warden, site):
     site["/"], site["/hook"] = paragraphs("Price 20", "Lucky colour: red"), "ok"
+    each_warden.env["PAGEWARDEN_OPEN_METRICS"] = ""
     service = Service(each_warden)
-    address = f"http://127.0.0.1:{service.port}"
+    address = service.url
     try:
         with httpx.Client(base_url=f"{address}/api/v1", trust_env=False, timeout=60) as api:
             assert [api.get(address + path).status_code for path in ("/metrics", "/openapi.json")] == [401, 200]
-            token = wait_until(lambda: re.search(r"/setup\?token=(\S+)", service.process.stderr_so_far()))[1]
+            token = service.setup_token()
             me = api.post("/setup", json={"token": token, "name": "ann", "password": PASSWORD}).json()
             api.headers["X-CSRF-Token"] = me["csrf_token"]
             hook = {"type": "webhook", "url": site.url("/hook"), "template": "{{ added[0] }} {{ diff_url }}"}

@@ -45,13 +45,15 @@ def serve(
     log_days: LogDays = KEPT_LOG_DAYS,
     verbose: Verbose = False,
 ) -> None:
-    """Check each job when it is due, deliver, and answer HTTP, until stopped."""
+    """Check each job when it is due, deliver, and serve the console and the API, until stopped."""
+    from monitor import web
+    from monitor.console.sessions import new_setup_token
     from monitor.crawl.launch import patiently
     from monitor.service.app import create_app
     from monitor.service.context import Context
-    from monitor.service.log_lines import LogPlan, start_logs
+    from monitor.service.log_lines import TERMINAL_ONLY, LogPlan, start_logs
     from monitor.service.scrapyd_api import Scrapyd
-    from monitor.service.serving import listen, serve_until_stopped
+    from monitor.service.serving import listen, own_address, serve_until_stopped
     from monitor.service.supervisor import Plan, Supervisor
     from monitor.store import open_store
 
@@ -61,7 +63,6 @@ def serve(
     if config and not scrapyd and not config.expanduser().exists():
         raise UsageError(f"--config: there is no file or folder {config}")
     nodes = [Scrapyd(url, scrapyd_project) for url in scrapyd or ()]
-    plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes)
     with listen(host, port) as listener:
         start_logs(LogPlan("serve", log_folder(log_dir, options), log_days, log_json, verbose))
         # Never closed: closing would wait for a store that hangs, and every write is durable already.
@@ -69,5 +70,13 @@ def serve(
         known = [each.name for each in store.jobs.groups()]
         for stranger in sorted(set(group or ()) - set(known)):
             logger.warning("--group has no jobs yet: %s", unknown("group", stranger, known))
-        context = Context(store, options, Supervisor(store, options, plan), host, listener.getsockname()[1])
-        serve_until_stopped(create_app(context), context, listener)
+        port = listener.getsockname()[1]
+        address = options.public_url or own_address(host, port)
+        plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes, address)
+        context = Context(store, options, Supervisor(store, options, plan), host, port)
+        app = create_app(context)
+        # A connection of its own, so that pages and /metrics are not held up while the supervisor waits to write.
+        web.install(app, web.Context(open_store(options.store), options))
+        if token := new_setup_token(store):
+            logger.warning("To make the first account, open %s/setup?token=%s", address, token, extra=TERMINAL_ONLY)
+        serve_until_stopped(app, context, listener)

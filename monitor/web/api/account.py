@@ -4,7 +4,6 @@ from fastapi import Request, Response
 from pydantic import Field
 
 from monitor.console import sessions
-from monitor.console.errors import ForbiddenError
 from monitor.console.paging import Page
 from monitor.store.accounts import Scope
 from monitor.web.api.inputs import Body, Paging, router_for
@@ -51,9 +50,7 @@ def list_tokens(who: Viewer, paging: Paging, context: Ctx) -> Page[sessions.Toke
 @router.post("/me/tokens", status_code=201)
 def create_token(body: NewToken, who: Viewer, context: Ctx) -> sessions.Token:
     """Its `secret` is shown this once. Takes a session, so that a leaked token cannot outlive its revocation."""
-    if who.credential.kind != "session":
-        raise ForbiddenError("a token cannot make another; log in with your password")
-    return sessions.create_token(context.store, who.user.name, body.label, body.scope, body.days)
+    return sessions.new_token(context.store, who, body.label, body.scope, body.days)
 
 
 @router.delete("/me/tokens/{token_id}", status_code=204)

@@ -20,6 +20,7 @@ from monitor.web.context import Ctx
 
 router = router_for("events")
 
+_ATOM, _CSV = "application/atom+xml", "text/csv"
 _FEED_ENTRIES = 100
 _PIECES_A_WRITE = 50
 
@@ -47,12 +48,9 @@ class MarkingAll(Body):
     through: int | None = Field(default=None, ge=0, le=LARGEST_NUMBER, description="A `seq`; the newest by default.")
 
 
-class CsvStream(StreamingResponse):
-    media_type = "text/csv"
-
-
-class AtomFeed(Response):
-    media_type = "application/atom+xml"
+def _gives(media_type: str) -> dict[str, Any]:
+    """A response class with that type would have the route's errors documented in it too."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}
 
 
 async def _filter(
@@ -79,18 +77,19 @@ def list_events(who: Viewer, wanted: Wanted, paging: Paging, context: Ctx) -> Re
     return JSONResponse({"items": list(map(exports.event_json, page.items)), "next": page.next, "total": page.total})
 
 
-@router.get("/events.atom", response_class=AtomFeed)
+@router.get("/events.atom", **_gives(_ATOM))
 def get_feed(who: Viewer, wanted: Wanted, request: Request, context: Ctx) -> Response:
     """The newest 100. A token with the scope `feed` may be given as `?token=`."""
     events = inbox.list_events(context.store, who.user.name, wanted, limit=_FEED_ENTRIES).items
     console = context.options.public_url or str(request.base_url).rstrip("/")
-    return AtomFeed(exports.as_atom(events, console, repr(wanted)))
+    return Response(exports.as_atom(events, console, repr(wanted)), media_type=_ATOM)
 
 
-@router.get("/events.csv", response_class=CsvStream)
+@router.get("/events.csv", **_gives(_CSV))
 def export_csv(who: Viewer, wanted: Wanted, context: Ctx) -> Response:
     """Every matching event, newest first."""
-    return CsvStream(**_download(exports.as_csv(inbox.every_event(context.store, who.user.name, wanted)), "csv"))
+    pieces = exports.as_csv(inbox.every_event(context.store, who.user.name, wanted))
+    return StreamingResponse(**_download(pieces, "csv"), media_type=_CSV)
 
 
 @router.get("/events.json", response_model=list[ListedEvent])

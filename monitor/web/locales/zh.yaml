@@ -1,1 +1,384 @@
-{}
+# The English text is the key. A test fails on one that is missing or unused.
+1 hour: 1 小时
+24 hours: 24 小时
+7 days: 7 天
+A check is on its way.: 即将开始检查。
+a name has up to 64 letters, digits and . @ + - _, without spaces: 用户名最多 64 个字符，可用文字、数字和 . @ + - _，不能有空格
+a password has 10 to 1024 characters: 密码须为 10 到 1024 个字符
+A plain copy, without pictures or scripts.: 这是页面的纯文本副本，不含图片和脚本。
+A product's price and stock: 商品的价格和库存
+Access token: 访问令牌
+Add a channel: 添加通知渠道
+Add a channel first.: 请先添加一个通知渠道。
+Add a row: 添加一行
+Add a user: 添加用户
+Add a watch: 添加监控
+Added: 新增
+Added {day}: 添加于 {day}
+Address of the page: 网页地址
+Admin: 管理员
+Advert or chat box: 广告或客服窗口
+After: 之后
+Alert: 提醒
+Alert only for these words: 只在涉及这些词时提醒
+Alerts that have not arrived yet. They are kept until they do, or until you discard them.: 尚未送达的提醒会一直保留，直到送达或被你丢弃。
+All: 全部
+All kinds: 全部类型
+All tags: 全部标签
+All that I may do: 我的全部权限
+Also when its numbers are different: 其中的数字不同时也忽略
+An address is enough. Preview it to see what will be watched.: 只需一个网址。先预览，看看会监控哪些内容。
+An editor or an admin can add one.: 编辑或管理员可以添加监控。
+Another source had this story first.: 另一个来源先发布了这条消息。
+Any change of the text: 文字的任何变化
+Any sentiment: 全部情绪
+Any state: 全部状态
+Articles: 资讯
+As of {time}: 截至 {time}
+As set in YAML: 按 YAML 中的设置
+At least {count} characters.: 至少 {count} 个字符。
+Attempts: 尝试次数
+Auto: 自动
+Back to the form: 返回表单
+Back to the inbox: 返回收件箱
+Before: 之前
+Bot token: 机器人令牌
+Cancel: 取消
+Change my password: 修改密码
+Change role: 更改角色
+Change the theme: 切换主题
+Changed: 有变化
+Changed values: 变化的数值
+Channels: 通知渠道
+Channels that watches name themselves: 监控自带的通知渠道
+Charts: 图表
+Chat ID: 会话 ID
+Check: 检查频率
+Check now: 立即检查
+Checking now: 正在检查
+Checks: 检查次数
+Clear filters: 清除筛选
+Click a part to watch only that: 点击某一部分，只监控它
+Clock: 时钟
+Clocks, counters, menus and banners that change will be listed here.: 时钟、计数、菜单和横幅的变化会列在这里。
+Comes and goes: 时有时无
+Companies to look for: 关注的公司
+Company: 公司
+Compare: 对比
+Connecting…: 正在连接…
+Cookie banner: Cookie 提示
+Copy it now. It is not shown again.: 请立即复制，之后不再显示。
+Copy of the page: 页面副本
+Copyright year: 版权年份
+Counted from the latest {count} changes only: 仅统计最近 {count} 次变化
+Counter: 计数
+Create a token: 创建令牌
+Create account: 创建账号
+CSV: CSV
+Current password: 当前密码
+Daily average: 近一周日均
+Dark: 深色
+Definition: 定义
+Delete: 删除
+Delete this watch: 删除此监控
+Delete “{name}”?: 确定删除“{name}”吗？
+Deleted: 已删除
+Deleted.: 已删除。
+Deleting stops the checks. Past changes stay in the inbox.: 删除后不再检查，以往的变化仍保留在收件箱中。
+Delivered: 已送达
+Differences that recent checks saw but did not alert you to, and why.: 最近的检查发现了、但没有提醒你的差异，以及原因。
+'Dimmed text is noise: a change there will not alert you.': 灰色文字是干扰内容，它们变化时不会提醒。
+DingTalk: 钉钉
+Discard: 丢弃
+Discard this alert? It will not be sent.: 确定丢弃这条提醒吗？它将不再发送。
+Discord: Discord
+Disguised e-mail address: 经混淆的邮箱地址
+Due now: 即将检查
+E-mail: 电子邮件
+Edit: 编辑
+Edit as YAML: 用 YAML 编辑
+Editor: 编辑
+Entries, as set in YAML: YAML 中设置的条目
+Error: 出错
+Every 15 minutes: 每 15 分钟
+Every 5 minutes: 每 5 分钟
+Every 6 hours: 每 6 小时
+Every change is in the inbox. To hear of it elsewhere, add a channel and subscribe it to a watch or a tag.: 所有变化都会进入收件箱。想在别处收到提醒，请添加通知渠道，再订阅监控或标签。
+Every day: 每天
+Every hour: 每小时
+Every minute: 每分钟
+Every week: 每周
+Every {span}: 每 {span}
+Everything has been delivered: 所有提醒均已送达
+Everything tagged {tag}: 带有“{tag}”标签的全部监控
+Export: 导出
+Failed: 失败
+Failing: 故障
+Failing sources: 故障来源
+Feed: 订阅源
+Feishu: 飞书
+First page: 第一页
+First version saved: 已保存首个版本
+Forgot your password? An admin can set a new one.: 忘记密码？可以请管理员重置。
+From a file: 来自文件
+From version {old} to version {new}: 从版本 {old} 到版本 {new}
+Gather alerts for: 合并提醒的时长
+Gone on a second look: 复查时已消失
+Headlines: 最新消息
+Healthy: 正常
+Held back: 已过滤
+Held for later: 稍后发送
+Hidden text: 隐藏文字
+How much each watch brings in. Those in trouble come first.: 每个监控带来多少新内容。有问题的排在最前。
+Idle: 空闲
+Ignore it: 确定忽略
+Ignore this line: 忽略此行
+Ignored lines: 已忽略的行
+In the new entries of a list or feed.: 在列表或订阅源的新条目中查找。
+in {span}: '{span}后'
+Inbox: 收件箱
+Inline: 行内
+It allows: 权限
+It will be sent again in a moment.: 稍后将重新发送。
+It will no longer alert you when it appears or disappears. You can undo this under “Held back”.: 此行出现或消失时将不再提醒。可以在“已过滤”中撤销。
+JSON: JSON
+just now: 刚刚
+Keywords come from new entries of lists and feeds.: 关键词来自列表和订阅源的新条目。
+Language of the messages: 消息语言
+Last 30 days: 近 30 天
+Last change: 上次变化
+Last check: 上次检查
+Last heard: 上次心跳
+Last new item: 最近更新
+Latest changes: 最近的变化
+Layout: 布局
+Light: 浅色
+Line {number}: 第 {number} 行
+Link hint: 链接提示
+Live: 实时
+Log in: 登录
+Log out: 退出
+Lowest {low}, highest {high}: 最低 {low}，最高 {high}
+Mail server: 邮件服务器
+Make the first account. It is an admin, and can add other people later.: 请创建第一个账号。它是管理员，之后可以添加其他用户。
+Mark all as read: 全部标为已读
+Mark as unread: 标为未读
+Mentioned together: 同时被提及
+Menu: 菜单
+More options: 更多选项
+My account: 我的账号
+My channels: 我的渠道
+My subscriptions: 我的订阅
+Name: 名称
+Name the companies to look for in a watch's settings.: 请在监控的设置中填写关注的公司。
+Negative: 负面
+Negative stories: 负面消息
+Neutral: 中性
+New entries in a list or feed: 列表或订阅源的新条目
+New entries of lists and feeds, with a summary, keywords and sentiment.: 列表和订阅源的新条目，附摘要、关键词和情绪。
+New entry: 新条目
+New items: 新内容
+New password: 新密码
+New today: 今日新增
+Next attempt: 下次尝试
+Next check: 下次检查
+Next page: 下一页
+No articles here: 暂无资讯
+No change: 无变化
+No changes yet: 还没有变化
+No condition met: 未满足条件
+No node is running: 没有正在运行的节点
+No numbers to chart: 没有可绘制的数值
+No story has named two companies.: 还没有消息同时提到两家公司。
+No version yet: 还没有版本
+No watches yet: 还没有监控
+Nodes: 节点
+Not allowed: 不允许
+Not answering: 无响应
+Not checked yet: 尚未检查
+Not delivered: 未送达
+Not found: 未找到
+Not subscribed to anything yet: 尚未订阅任何内容
+Not the real page: 不是真正的页面
+Nothing is checked until one starts.: 节点启动后才会开始检查。
+Nothing matches: 没有匹配的结果
+Nothing new in this period.: 这段时间没有新内容。
+Nothing was held back: 没有被过滤的内容
+Notify me: 通知我
+ntfy: ntfy
+One job, with the keys of a job file.: 一个任务，键名与任务文件相同。
+One regular expression on each line.: 每行一个正则表达式。
+Only editors and admins can change a watch.: 只有编辑和管理员可以修改监控。
+Only moved: 仅位置变化
+Only noise: 只有干扰内容
+Only the first {count} entries are shown.: 仅显示前 {count} 条。
+Only the first {count} lines are shown.: 仅显示前 {count} 行。
+Only this part: 只监控这一部分
+Open the watch: 查看监控
+Optional: 选填
+Or a CSV file, which replaces these rows: 或上传 CSV 文件，替换以上各行
+Outbox: 发件箱
+Overview: 概览
+Page footer: 页脚
+Page header: 页眉
+Pages: 分页
+Password: 密码
+Password again: 再次输入密码
+Paste cells from a spreadsheet. A column named symbol fills {placeholder} in the address.: 粘贴电子表格中的单元格。名为 symbol 的列会填入网址中的 {placeholder}。
+Paste its address, and Pagewarden tells you when it really changes.: 粘贴网址，页面真正变化时 Pagewarden 会告诉你。
+Paste or upload a table: 粘贴或上传表格
+Pause: 暂停
+Paused: 已暂停
+Period: 时间范围
+Port (587 if empty): 端口（默认 587）
+Positive: 正面
+Preview: 预览
+Prices and other numeric fields are charted as they move.: 价格等数值字段变动后会绘成图表。
+Quiet hours: 免打扰时段
+Read the article: 阅读全文
+Read the article behind each new entry: 读取每个新条目的正文
+Reading: 只读
+Recent checks: 最近的检查
+Recovered: 已恢复
+Related links: 相关链接
+Relative time: 相对时间
+Release: 版本
+Remove: 移除
+Removed: 删去
+Repeat for each row of a table: 按表格逐行监控
+Repeated: 重复内容
+Request number: 请求编号
+Reset a password: 重置密码
+Resume: 恢复
+Retry: 重试
+Revoke: 撤销
+Role: 角色
+Row or page: 行或页面
+Rows: 行数
+Rows, as CSV or pasted from a spreadsheet: 表格内容：CSV，或从电子表格粘贴
+Rules: 规则
+Save: 保存
+Saved.: 已保存。
+Schedule: 检查频率
+Search: 搜索
+Search articles: 搜索资讯
+Search changes: 搜索变化
+Search names and addresses: 搜索名称和网址
+See all: 查看全部
+See it in context, or compare other versions: 查看上下文，或对比其他版本
+Send a test: 发送测试
+Send to: 发送到
+Sender: 发件人
+Sentiment: 情绪
+Sentiment by company: 各公司的情绪
+'Sentiment judged from: {words}': 情绪判断依据：{words}
+Separated by commas.: 用逗号分隔。
+Settings: 设置
+Show: 显示
+Side by side: 并排
+Sidebar: 侧边栏
+Signing secret: 签名密钥
+Silent: 久未更新
+Silent sources: 久未更新的来源
+Since: 产生时间
+Skip to content: 跳到正文
+Slack: Slack
+someone has changed this job meanwhile; load it again: 此监控刚被他人修改，请重新加载
+Source: 来源
+Source health: 来源状态
+Sources: 来源
+Spacing: 空白字符
+Start watching: 开始监控
+Started: 启动时间
+State: 状态
+Stopped: 已停止
+Subscribe: 订阅
+Such as 15m or 1h, to get them in one message.: 例如 15m 或 1h，其间的提醒合为一条消息。
+Such as 22:00-07:00. Alerts wait until they end.: 例如 22:00-07:00，提醒会在时段结束后发送。
+Table: 表格
+Tag: 标签
+Tags: 标签
+Telegram: Telegram
+Tell me about: 提醒内容
+Text to ignore: 要忽略的文字
+That did not work: 操作未成功
+That line is ignored from now on.: 今后将忽略这一行。
+The address for your feed reader: 供阅读器使用的订阅地址
+'The article could not be read: {problem}': 无法读取正文：{problem}
+The Atom feed only: 仅限 Atom 订阅源
+The first good check saves one.: 首次检查成功后会保存一个版本。
+The first line names the columns.: 第一行是列名。
+'The last {count} checks failed: {cause}': 最近 {count} 次检查失败：{cause}
+The line: 要忽略的行
+the name or the password is wrong: 用户名或密码不正确
+The password is changed, and other sessions are logged out.: 密码已修改，其他登录均已退出。
+The processes that do the checking.: 负责执行检查的进程。
+The rows of a table: 表格中的行
+The start of a very long page.: 页面很长，这里只是开头部分。
+'The test message did not arrive: {error}': 测试消息未送达：{error}
+The test message was sent.: 测试消息已发送。
+The text of version {number}: 版本 {number} 的全文
+The two passwords differ.: 两次输入的密码不一致。
+The watch runs once for each row. A saved change takes effect at once, and the other rows keep their history.: 每一行各检查一次。保存后立即生效，其余各行的历史不受影响。
+The whole page: 整个页面
+Their sessions end and their tokens stop working.: 该用户会被退出登录，其令牌也将失效。
+There is no account yet. Open the set-up link that Pagewarden printed when it started.: 还没有账号。请打开 Pagewarden 启动时输出的设置链接。
+there is no such event; it may be older than its job keeps: 没有这条记录，它可能已超过保留期限
+there is no such job: 没有这个监控
+These two versions are the same: 这两个版本相同
+They let a feed reader or a program in without your password.: 阅读器或程序凭令牌访问，无需你的密码。
+This change was too long to keep whole.: 这次变化太长，未能完整保存。
+this is not your password: 当前密码不正确
+This set-up link is incomplete or has expired. Restart Pagewarden for a new one.: 设置链接不完整或已过期。重启 Pagewarden 可获得新链接。
+This watch combines several comparisons. Edit its words and rules as YAML.: 此监控组合了多种比较方式，请用 YAML 编辑其关键词和规则。
+This watch has been deleted.: 此监控已被删除。
+This watch is read-only here. It comes from the file {path}.: 此监控来自文件 {path}，在这里只能查看。
+Today: 今日
+Tokens: 令牌
+Too small to alert: 变化太小，未提醒
+Topic address: 主题地址
+Totals by tag: 按标签汇总
+Trending keywords: 热门关键词
+Try fewer words, or clear the filters.: 试试减少关键词，或清除筛选。
+Unread: 未读
+Unsubscribe: 取消订阅
+Use it: 使用所选
+User name: 用户名
+Users: 用户
+Versions: 版本
+Viewer: 查看者
+Viewers read and subscribe. Editors also change watches. Admins also manage users.: 查看者可以阅读和订阅；编辑还可以修改监控；管理员还可以管理用户。
+Volume: 数量
+Waiting: 等待中
+Wallboard: 大屏
+Watch: 监控
+Watch a news list or a feed for new entries, or search for something else.: 请监控新闻列表或订阅源的新条目，或换个条件搜索。
+Watch it again: 恢复监控
+Watch your first page: 监控你的第一个页面
+Watches: 监控
+Watching. The first check saves the page as it is; later changes arrive in the inbox.: 已开始监控。首次检查会保存页面现状，之后的变化会进入收件箱。
+Webhook: Webhook
+Webhook address: Webhook 地址
+WeCom: 企业微信
+Welcome: 欢迎
+What changed: 变化内容
+What it is for: 用途
+What will be watched: 将要监控的内容
+When a watched page changes, it appears here at once.: 被监控的页面一有变化，就会出现在这里。
+When one of them appears in a change, or disappears.: 其中某个词出现在变化中，或从页面消失时。
+Wider: 扩大范围
+Working: 工作中
+You: 你
+You have a channel of that name already.: 你已有同名的渠道。
+Your new token: 你的新令牌
+Your rule: 你的规则
+'{count} entries are gone': '{count} 条已消失'
+'{count} entries found.': 找到 {count} 条内容。
+'{count} in the period before': 上一时段为 {count}
+'{count} new entries': 新增 {count} 条
+'{count} unchanged lines': '{count} 行未变'
+'{count} watches': '{count} 个监控'
+'{good} positive, {bad} negative': 正面 {good} 条，负面 {bad} 条
+'{shown} of {total}': 显示 {shown} 个，共 {total} 个
+'{span} ago': '{span}前'
+'{today} today, {average} a day last week': 今日 {today}，近一周日均 {average}

@@ -2,7 +2,6 @@
 
 from fastapi import FastAPI
 
-from monitor.web.context import Context
 from monitor.web.pages import assets
 from monitor.web.pages.views import (
     account,
@@ -31,7 +30,7 @@ _WATCHING = (watches, editor, watch, versions, noise, charts, rows)
 _OPERATING = (sources, channels, outbox, nodes)
 
 
-def install_pages(app: FastAPI, context: Context) -> None:
+def install_pages(app: FastAPI) -> None:
     app.state.error_page = error_page
     for module in (assets, login, account, users, *_READING, *_WATCHING, *_OPERATING):
         app.include_router(module.router, include_in_schema=False)

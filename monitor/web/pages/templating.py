@@ -1,14 +1,16 @@
 """Jinja, and the words and links that every template may use."""
 
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, FunctionLoader
+from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from monitor.events import Event, Language
+from monitor.masking import MASK
 from monitor.notify import phrases
 from monitor.notify.rows import gist, subject, web_link
 from monitor.store.jobs import job_key
@@ -18,6 +20,8 @@ from monitor.web.pages.display.diffs import pair_row
 from monitor.web.pages.display.entries import stories_in
 from monitor.web.pages.display.labels import LABELS, NOISE_RULES, SCHEDULES, Label
 from monitor.web.pages.display.language import LANGUAGES, Translator
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
 def link(path: str, /, **parameters: object) -> str:
@@ -32,13 +36,15 @@ def event_path(event: Event) -> str:
 @cache
 def templates(language: Language) -> Environment:
     words = Translator(language)
-    environment = Environment(loader=FunctionLoader(_source), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = Environment(
+        loader=FunctionLoader(_source), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
     filters: dict[str, Callable[..., Any]] = {
         "number": short_number,
-        "web_link": web_link,
+        "web_link": lambda url: "" if MASK in url else web_link(url),
         "value": partial(_value, language),
         "noise_rule": partial(_noise_rule, words),
-        "schedule": lambda text: words.say(SCHEDULES[text]) if text in SCHEDULES else text,
+        "schedule": partial(_schedule, words),
     }
     environment.filters |= filters
     environment.globals.update(
@@ -55,13 +61,21 @@ def templates(language: Language) -> Environment:
         static=asset_url,
         link=link,
         event_path=event_path,
-        job_key=job_key,
+        watch_path=lambda group, job: f"/watches/{job_key(group, job)}",
     )
     return environment
 
 
 def _source(name: str) -> str:
     return (files("monitor.web") / "templates").joinpath(*name.split("/")).read_text(encoding="utf-8")
+
+
+def _schedule(words: Translator, text: str) -> str:
+    if text in SCHEDULES:
+        return words.say(SCHEDULES[text])
+    if not (interval := re.fullmatch(r"(\d{1,6})([smhd])", text)):
+        return text
+    return words.say("Every {span}", span=phrases.say(words.language, _UNITS[interval[2]], count=int(interval[1])))
 
 
 def _noise_rule(words: Translator, rules: str) -> str:

@@ -1,6 +1,7 @@
 """One request for a page: who asks, what they typed, and how to answer in their language."""
 
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from starlette.datastructures import FormData
+from starlette.datastructures import FormData, UploadFile
 
 from monitor.console.accounts import has_role
 from monitor.console.errors import ConsoleError
@@ -19,6 +20,7 @@ from monitor.options import Options
 from monitor.store import Store
 from monitor.web.auth import Admin, Editor, Viewer, identity_of
 from monitor.web.context import Context
+from monitor.web.gate import LARGEST_BODY, MOST_FIELDS
 from monitor.web.pages.display.language import Translator, choose_language
 from monitor.web.pages.display.messages import NOTICES, explain
 from monitor.web.pages.display.times import Clock, zone_named
@@ -31,7 +33,6 @@ POLICY = (
 _PREFERENCES = ("language", "theme")
 _NOTICE = "pagewarden_notice"
 _YEAR = 365 * 86400
-_MOST_FIELDS = 50_000
 
 Number = Annotated[int, Query(ge=0, le=2**53)]
 
@@ -79,6 +80,10 @@ class Visit:
     def field(self, name: str) -> str:
         return self.typed.get(name, "")
 
+    def upload(self, name: str) -> bytes:
+        """Empty if no file was chosen."""
+        return file.file.read() if isinstance(file := self.form.get(name), UploadFile) else b""
+
     def page(self, template: str, error: ConsoleError | None = None, /, **values: Any) -> Response:
         """Within the console's frame. With an `error`, the page is shown again with the cause on top."""
         unread, user = unread_count(self.store, self.name), self.identity.user
@@ -93,8 +98,8 @@ class Visit:
             "theme": theme if (theme := self._preference("theme")) in ("dark", "light") else "",
             "notice": self.words.say(NOTICES[notice]) if notice in NOTICES else "",
             "problem": explain(error, self.words) if error else "",
-            "query": self._address[1],
-            "typed": self.typed,
+            "query": defaultdict(str, self._address[1]),
+            "typed": defaultdict(str, self.typed),
             "clock": self.clock,
             "here": lambda **changes: link(self._address[0], **(self._address[1] | changes)),
         }
@@ -143,7 +148,7 @@ def own_path(path: str) -> str:
 
 
 async def _visit(request: Request) -> AsyncIterator[Visit]:
-    async with request.form(max_fields=_MOST_FIELDS, max_part_size=2**21) as form:
+    async with request.form(max_fields=MOST_FIELDS, max_part_size=LARGEST_BODY) as form:
         yield Visit(request, form)
 
 

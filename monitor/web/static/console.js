@@ -21,6 +21,14 @@ document.addEventListener("focusin", ({ target }) => {
   if (target.matches("input[readonly]")) target.select();
 });
 
+// Arrow keys change a closed list at every press, so only a choice by pointer applies itself.
+let usesPointer = false;
+addEventListener("pointerdown", () => (usesPointer = true));
+addEventListener("keydown", () => (usesPointer = false));
+document.addEventListener("change", ({ target }) => {
+  if (usesPointer && target.matches(".filters select")) target.form.requestSubmit();
+});
+
 document.querySelector("[role=alert]")?.focus();
 
 function step(by) {

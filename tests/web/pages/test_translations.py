@@ -23,7 +23,9 @@ def parsed(template):
 
 
 def phrases_in_use():
-    calls = [(getattr(call.node, "name", ""), call.args) for path in TEMPLATES for call in parsed(path).find_all(nodes.Call)]
+    calls = [
+        (getattr(call.node, "name", ""), call.args) for path in TEMPLATES for call in parsed(path).find_all(nodes.Call)
+    ]
     for path in (WEB / "pages").rglob("*.py"):
         found = (node for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if isinstance(node, ast.Call))
         calls += [(getattr(call.func, "attr", getattr(call.func, "id", "")), call.args) for call in found]

@@ -80,14 +80,17 @@ def _news_in(event: Event) -> list[News]:
     if event.kind != "changed":
         return []
     at, stories = seconds_of(event.at), stories_in(event)
-    return [News(at, event, story) for story in stories if not story.is_duplicate] if stories else [News(at, event, None)]
+    if not stories:
+        return [News(at, event, None)]
+    return [News(at, event, story) for story in stories if not story.is_duplicate]
 
 
 def _rising(stories: Sequence[Story], earlier: Sequence[Story]) -> list[Keyword]:
     """By how far a count is above what the earlier period leads one to expect, so ever-present words sink."""
     spelling = {word.casefold(): word for story in stories for word in story.keywords}
     now, before = (
-        Counter(word for story in part for word in set(map(str.casefold, story.keywords))) for part in (stories, earlier)
+        Counter(word for story in part for word in set(map(str.casefold, story.keywords)))
+        for part in (stories, earlier)
     )
     ranked = sorted(now, key=lambda word: (-(now[word] - before[word]) / math.sqrt(before[word] + 1), word))
     return [Keyword(spelling[word], now[word], before[word]) for word in ranked]

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from monitor.console.errors import ConflictError
 from monitor.web.pages.display.language import phrase
+from monitor.web.pages.forms.sheet import read_rows
 
 Definition = dict[str, Any]
 
@@ -31,6 +32,7 @@ class JobForm:
     entities: str = ""
     keywords: str = ""
     ignore: str = ""
+    table: str = ""  # a first `for_each`, as CSV; one that exists has a page of its own
 
     @classmethod
     def showing(cls, definition: Mapping[str, Any]) -> Self:
@@ -50,7 +52,8 @@ class JobForm:
 
     @classmethod
     def submitted(cls, values: Mapping[str, str]) -> Self:
-        form = cls(**{each.name: values[each.name].replace("\r\n", "\n") for each in fields(cls) if each.name in values})
+        names = (each.name for each in fields(cls) if each.name in values)
+        form = cls(**{name: values[name].replace("\r\n", "\n") for name in names})
         url = form.url.strip()
         return replace(form, url=url if "://" in url or not url else f"https://{url}")
 
@@ -67,6 +70,8 @@ class JobForm:
         for name in values:
             if name in edited:
                 _set(result, name, values[name])
+        if self.table.strip():
+            result["for_each"] = read_rows(self.table)
         if edited & {"keywords", "ignore"}:
             _set(result, "diff", self._diff(definition.get("diff"), edited))
         return result

@@ -29,7 +29,9 @@ def _stories(visit: Visit, wanted: inbox.Filter, cursor: int) -> Page[tuple[Even
         for each in batch.items:
             if len(found) >= _ENOUGH_STORIES:
                 return Page(found, cursor)
-            event = inbox.get_event(visit.store, visit.name, each.event.id).event if each.event.truncated else each.event
+            event = (
+                inbox.get_event(visit.store, visit.name, each.event.id).event if each.event.truncated else each.event
+            )
             found += [(event, story) for story in _matching(event, wanted)]
             cursor = each.seq
         if batch.next is None:

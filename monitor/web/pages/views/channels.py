@@ -1,14 +1,21 @@
-"""A user's own channels, and those that watches name."""
+"""A user's own channels and subscriptions, and those that watches name."""
+
+from collections import defaultdict
 
 from fastapi import APIRouter, Response
 
 from monitor.console import channels
 from monitor.console.errors import ConflictError, ConsoleError, NotFoundError
+from monitor.console.jobs import get_job
+from monitor.console.overview import all_jobs
+from monitor.console.sources import tag_totals
 from monitor.web.pages.display.language import phrase
 from monitor.web.pages.forms.channel import SERVICES, channel_definition, channel_fields
-from monitor.web.pages.visit import AdminVisit, ViewerVisit, Visit
+from monitor.web.pages.visit import EditorVisit, ViewerVisit, Visit
 
 router = APIRouter()
+
+_WATCHES_OFFERED = 300  # any other is reached by the button on its own page
 
 
 @router.get("/channels")
@@ -49,8 +56,25 @@ def try_own(visit: ViewerVisit) -> Response:
 
 
 @router.post("/channels/test-shared")
-def try_shared(visit: AdminVisit) -> Response:
+def try_shared(visit: EditorVisit) -> Response:
     return _after(visit, channels.try_job_channel(visit.store, visit.options, visit.field("id")))
+
+
+@router.post("/channels/subscribe")
+def subscribe(visit: ViewerVisit) -> Response:
+    kind, _, topic = visit.field("topic").partition(":")
+    job, tag = (topic, None) if kind == "job" else (None, topic)
+    try:
+        channels.subscribe(visit.store, visit.name, visit.field("channel"), job, tag)
+    except ConsoleError as error:
+        return _show(visit, error)
+    return visit.go("/channels", "saved")
+
+
+@router.post("/channels/unsubscribe")
+def unsubscribe(visit: ViewerVisit) -> Response:
+    channels.unsubscribe(visit.store, visit.name, visit.field("id"))
+    return visit.go("/channels", "deleted")
 
 
 def _own(visit: Visit) -> dict[str, dict[str, object]]:
@@ -70,10 +94,20 @@ def _after(visit: Visit, trial: channels.Trial) -> Response:
 
 
 def _show(visit: Visit, error: ConsoleError | None = None) -> Response:
-    shared = channels.list_job_channels(visit.store) if visit.can_edit else []
-    in_use = {each.channel for each in channels.list_subscriptions(visit.store, visit.name)}
-    return visit.page("channels.html", error, own=_own(visit), in_use=in_use, shared=shared, services=SERVICES)
+    key = visit.request.query_params.get("job")
+    return visit.page(
+        "channels.html",
+        error,
+        own=_own(visit),
+        services=SERVICES,
+        subscriptions=channels.list_subscriptions(visit.store, visit.name),
+        watches=[get_job(visit.store, key).summary] if key else all_jobs(visit.store)[:_WATCHES_OFFERED],
+        tags=[total.tag for total in tag_totals(visit.store)],
+        shared=channels.list_job_channels(visit.store) if visit.can_edit else [],
+    )
 
 
 def _form(visit: Visit, kind: str, values: dict[str, str], error: ConsoleError | None = None) -> Response:
-    return visit.page("channel.html", error, kind=kind, service=SERVICES[_known(kind)], entered=values)
+    return visit.page(
+        "channel.html", error, kind=kind, service=SERVICES[_known(kind)], entered=defaultdict(str, values)
+    )

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
 from monitor.config.plugins import Strategies
-from monitor.detect.strategies import auto_among
 from monitor.console import jobs
 from monitor.console.definitions import from_yaml, to_yaml, with_lines
 from monitor.console.errors import ConsoleError, InvalidError
 from monitor.console.preview import preview
+from monitor.detect.strategies import auto_among
 from monitor.web.pages.display.labels import SCHEDULES
 from monitor.web.pages.display.preview import ShownPreview, shown_preview
 from monitor.web.pages.forms.job import MODES, Definition, JobForm
@@ -92,5 +92,6 @@ def _show(
     error: ConsoleError | None = None,
     shown: ShownPreview | None = None,
 ) -> Response:
-    values = {"draft": draft, "preview": shown, "modes": MODES, "schedules": SCHEDULES}
+    values: dict[str, object] = {"draft": draft, "preview": shown, "modes": MODES, "schedules": SCHEDULES}
+    values["has_rows"] = bool(job and job.rows)
     return watch_page(visit, "edit.html", job, error, **values) if job else visit.page("add.html", error, **values)

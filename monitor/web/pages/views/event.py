@@ -21,6 +21,7 @@ def show_event(visit: ViewerVisit, event_id: str) -> Response:
     event, changed = found.event, found.event.items.get("changed", [])
     fields = replace(event, diff="", items={"changed": changed}, warnings=None, truncated=None)
     moves = [DiffRow("edited", row.pieces) for row in rows(fields, visit.words.language) if row.pieces]
+    job = visit.store.jobs.get([found.job_key]).get(found.job_key)
     return visit.page(
         "event.html",
         found=found,
@@ -28,7 +29,7 @@ def show_event(visit: ViewerVisit, event_id: str) -> Response:
         diff=event_diff(event.diff),
         moves=Diff(moves, is_cut=False),
         gone=replace(event, items={"added": event.items.get("removed", [])}),
-        can_ignore=visit.can_edit and event.group == CONSOLE,
+        can_ignore=visit.can_edit and job is not None and job.group == CONSOLE and not job.removed,
     )
 
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 
 from monitor.console import inbox
 from monitor.console.jobs import get_job
-from monitor.console.sources import tag_totals
 from monitor.console.overview import all_jobs
+from monitor.console.sources import tag_totals
 from monitor.web.pages.visit import Number, ViewerVisit, Visit
 
 router = APIRouter()
@@ -26,7 +26,7 @@ def show_inbox(visit: ViewerVisit, cursor: Number = 0) -> Response:
     )
 
 
-@router.post("/read")
+@router.post("/inbox/read")
 def mark_all_read(visit: ViewerVisit, through: Number = 0) -> Response:
     inbox.mark_all_read(visit.store, visit.name, through)
     return visit.go("/")

@@ -22,7 +22,7 @@ def log_in(visit: AnyVisit) -> Response:
     try:
         secret = sessions.log_in(visit.store, visit.field("name"), visit.field("password"), address_of(visit.request))
     except ConsoleError as error:
-        return visit.bare_page("login.html", error, next=visit.field("next"))
+        return visit.bare_page("login.html", error, next=visit.field("next"), needs_setup=False)
     return _enter(visit, secret, visit.field("next"))
 
 

@@ -2,10 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from monitor.config.rows import rows_from_csv
 from monitor.console import jobs
-from monitor.console.errors import ConsoleError, InvalidError, Problem
-from monitor.web.pages.forms.sheet import Grid, as_csv, grid_of, rows_of
+from monitor.console.errors import ConsoleError
+from monitor.web.pages.forms.sheet import Grid, as_csv, grid_of, read_rows, rows_of
 from monitor.web.pages.views.watch import watch_page
 from monitor.web.pages.visit import EditorVisit, ViewerVisit, Visit
 
@@ -19,7 +18,7 @@ def show_rows(visit: ViewerVisit, key: str, view: str = "") -> Response:
     job = jobs.get_job(visit.store, key)
     grid = grid_of(job.rows)
     if view == "text" or not 0 < sum(map(len, grid)) <= _MOST_CELLS:
-        return watch_page(visit, "rows.html", job, csv=as_csv(grid), revision=job.revision)
+        return watch_page(visit, "rows.html", job, grid=(), csv=as_csv(grid), revision=job.revision)
     spare = [[""] * len(grid[0])] if visit.can_edit and job.summary.editable else []
     return watch_page(visit, "rows.html", job, grid=grid + spare, revision=job.revision)
 
@@ -28,7 +27,8 @@ def show_rows(visit: ViewerVisit, key: str, view: str = "") -> Response:
 def save_rows(visit: EditorVisit, key: str) -> Response:
     grid, text, revision = _typed_grid(visit), visit.field("csv"), visit.field("revision")
     try:
-        jobs.set_rows(visit.store, key, rows_of(grid) if grid else _pasted(text), revision)
+        rows = rows_of(grid) if grid else read_rows(visit.upload("file") or text)
+        jobs.set_rows(visit.store, key, rows, revision)
     except ConsoleError as error:
         job = jobs.get_job(visit.store, key)
         return watch_page(visit, "rows.html", job, error, grid=grid, csv=text, revision=revision)
@@ -39,11 +39,5 @@ def _typed_grid(visit: Visit) -> Grid:
     header, cells = (list(map(str, visit.form.getlist(name))) for name in ("column", "cell"))
     if not header:
         return []
-    return [header, *([cells[at : at + len(header)] for at in range(0, len(cells), len(header))] or [[""] * len(header)])]
-
-
-def _pasted(text: str) -> list[dict[str, str]]:
-    try:
-        return rows_from_csv(text.encode(errors="replace"))
-    except ValueError as error:
-        raise InvalidError(Problem("", str(error))) from None
+    rows = [cells[at : at + len(header)] for at in range(0, len(cells), len(header))]
+    return [header, *(rows or [[""] * len(header)])]

@@ -17,7 +17,7 @@ def show_versions(visit: ViewerVisit, key: str, target: str = "", old: Number = 
     names = [each.name for each in jobs.list_targets(visit.store, key) if each.versions]
     target = target or next(iter(names), "")
     if not (versions := history.list_versions(visit.store, key, target)):
-        return watch_page(visit, "versions.html", job, target=target, target_names=names)
+        return watch_page(visit, "versions.html", job, target=target, target_names=names, versions=())
 
     def content(number: int) -> Content:
         return Content(tuple(map(Line, history.version_lines(visit.store, key, number, target))))
@@ -27,4 +27,6 @@ def show_versions(visit: ViewerVisit, key: str, target: str = "", old: Number = 
     after = content(new)
     diff = versions_diff(content(old), after) if len(versions) > 1 else None
     chosen = {"target": target, "old": old, "new": new}
-    return watch_page(visit, "versions.html", job, target_names=names, versions=versions, diff=diff, text=after.text, **chosen)
+    return watch_page(
+        visit, "versions.html", job, target_names=names, versions=versions, diff=diff, text=after.text, **chosen
+    )

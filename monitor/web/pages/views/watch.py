@@ -26,6 +26,7 @@ def show_watch(visit: ViewerVisit, key: str) -> Response:
         newest=newest,
         rules=JobForm.showing(job.definition),
         modes=MODES,
+        notifiers=[each.get("name") or each["type"] for each in job.definition.get("notifier", ())],
         checks=history.recent_checks(visit.store, key)[:_CHECKS_SHOWN],
         events=inbox.list_events(visit.store, visit.name, inbox.Filter(job=key), limit=_EVENTS_SHOWN),
         chart=daily_chart(daily_volumes(visit.store, [key])[key]),
@@ -61,7 +62,8 @@ def watch_page(
 ) -> Response:
     watch = job.summary
     can_change = visit.can_edit and watch.editable
-    return visit.page(template, error, job=job, watch=watch, base=f"/watches/{watch.key}", can_change=can_change, **values)
+    shared = {"base": f"/watches/{watch.key}", "is_list": "items" in job.definition, "target_names": ()}
+    return visit.page(template, error, job=job, watch=watch, can_change=can_change, **(shared | values))
 
 
 def daily_chart(days: list[Day]) -> BarChart:
