@@ -61,7 +61,7 @@ def _serve(site: SampleSite, folder: Path, env: dict[str, str], port: int) -> No
     _step("A news wire and a price feed join in.", _crawl(_job_file("live.yaml", site, folder)), env)
     site.latest_story += 20
     _console.print("\nOpen the set-up link below. Ctrl-C stops the console and discards its data.", style="bold")
-    _console.print(f"To try adding a watch, paste {site.origin}/fees\n", highlight=False, soft_wrap=True)
+    _console.print(f"To try adding a watch, paste {site.origin}/about\n", highlight=False, soft_wrap=True)
     command = [sys.executable, "-m", "monitor", "serve", "--config", str(folder), "--port", str(port)]
     allowed = {"PAGEWARDEN_ALLOW_NETWORKS": "127.0.0.1/32"}  # so that watches made in the console reach the site
     for stop in (signal.SIGTERM, signal.SIGHUP):  # the server must not outlive the demo

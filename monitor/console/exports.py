@@ -44,7 +44,7 @@ def as_csv(events: Iterable[InboxEvent]) -> Iterator[str]:
 
 def as_atom(events: list[InboxEvent], console: str, identity: str) -> bytes:
     """`identity` tells this feed from the console's other ones."""
-    feed = etree.Element(f"{{{_ATOM}}}feed", nsmap={None: _ATOM})  # type: ignore[dict-item]
+    feed = etree.Element(f"{{{_ATOM}}}feed", nsmap={None: _ATOM})
     _add(feed, "id", f"urn:pagewarden:feed:{fingerprint(console, identity)}")
     _add(feed, "title", "Pagewarden")
     _add(feed, "updated", max((each.event.at for each in events), default=timestamp(time.time())))

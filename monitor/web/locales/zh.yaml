@@ -87,7 +87,7 @@ Deleted.: 已删除。
 Deleting stops the checks. Past changes stay in the inbox.: 删除后不再检查，以往的变化仍保留在收件箱中。
 Delivered: 已送达
 Differences that recent checks saw but did not alert you to, and why.: 最近的检查发现了、但没有提醒你的差异，以及原因。
-'Dimmed text is noise: a change there will not alert you.': 灰色文字是干扰内容，它们变化时不会提醒。
+Dimmed text is set aside as noise.: 灰色文字被视为干扰内容。
 DingTalk: 钉钉
 Discard: 丢弃
 Discard this alert? It will not be sent.: 确定丢弃这条提醒吗？它将不再发送。
@@ -189,6 +189,7 @@ No changes yet: 还没有变化
 No condition met: 未满足条件
 No node is running: 没有正在运行的节点
 No numbers to chart: 没有可绘制的数值
+No site of that name was found. Check the address.: 找不到这个网站，请检查网址。
 No story has named two companies.: 还没有消息同时提到两家公司。
 No version yet: 还没有版本
 No watches yet: 还没有监控
@@ -306,6 +307,7 @@ That line is ignored from now on.: 今后将忽略这一行。
 The address for your feed reader: 供阅读器使用的订阅地址
 'The article could not be read: {problem}': 无法读取正文：{problem}
 The Atom feed only: 仅限 Atom 订阅源
+The chosen part is not on the page. Pick it again in a preview.: 页面上找不到所选的部分，请在预览中重新选择。
 The first good check saves one.: 首次检查成功后会保存一个版本。
 The first line names the columns.: 第一行是列名。
 'The last {count} checks failed: {cause}': 最近 {count} 次检查失败：{cause}
@@ -314,6 +316,13 @@ the name or the password is wrong: 用户名或密码不正确
 The password is changed, and other sessions are logged out.: 密码已修改，其他登录均已退出。
 The processes that do the checking.: 负责执行检查的进程。
 The rows of a table: 表格中的行
+The site asks for fewer visits. Check it less often.: 网站要求减少访问，请降低检查频率。
+The site asks programs not to read this page.: 网站不允许程序读取这个页面。
+The site does not answer.: 网站没有响应。
+The site has no such page. Check the address.: 网站上没有这个页面，请检查网址。
+The site is having trouble. This usually passes by itself.: 网站出现故障，通常会自行恢复。
+The site turns Pagewarden away, or wants a login.: 网站拒绝了访问，或需要登录。
+The site's certificate cannot be trusted.: 网站的证书不可信。
 The start of a very long page.: 页面很长，这里只是开头部分。
 'The test message did not arrive: {error}': 测试消息未送达：{error}
 The test message was sent.: 测试消息已发送。
@@ -327,6 +336,7 @@ there is no such event; it may be older than its job keeps: 没有这条记录�
 there is no such job: 没有这个监控
 These two versions are the same: 这两个版本相同
 They let a feed reader or a program in without your password.: 阅读器或程序凭令牌访问，无需你的密码。
+This address is on a private network. Whoever runs Pagewarden can allow it.: 这是内网地址，需由运维人员放行。
 This change was too long to keep whole.: 这次变化太长，未能完整保存。
 this is not your password: 当前密码不正确
 This set-up link is incomplete or has expired. Restart Pagewarden for a new one.: 设置链接不完整或已过期。重启 Pagewarden 可获得新链接。

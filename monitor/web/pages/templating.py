@@ -15,6 +15,7 @@ from monitor.notify import phrases
 from monitor.notify.rows import gist, subject, web_link
 from monitor.store.jobs import job_key
 from monitor.web.pages.assets import asset_url
+from monitor.web.pages.display.advice import advice
 from monitor.web.pages.display.charts import short_number
 from monitor.web.pages.display.diffs import pair_row
 from monitor.web.pages.display.entries import stories_in
@@ -55,6 +56,7 @@ def templates(language: Language) -> Environment:
         label=lambda name: words.say(LABELS[name].text) if name in LABELS else name,
         tone=lambda name: LABELS.get(name, Label(name)).tone,
         gist=partial(gist, language=language),
+        advice=partial(advice, words),
         subject=subject,
         stories_in=stories_in,
         pair_row=pair_row,

@@ -45,7 +45,7 @@ def _shown(line: PreviewLine, masker: Masker | None) -> ShownLine:
     if line.noise or masker is None:
         return ShownLine(whole, line.heading, bool(line.noise), line.noise or "")
     try:
-        masked, rules = masker.masked(line.text), masker.rules_used(line.text)
+        masked, rules = masker.masked(line.text), masker.rules_for(line.text)
     except CheckError:  # a pattern ran out of time, which the first check will report
         return ShownLine(whole, line.heading)
     pieces = [piece for piece in word_diff(line.text, masked) if piece.state != "added"] if rules else whole

@@ -88,12 +88,13 @@ def _news_in(event: Event) -> list[News]:
 def _rising(stories: Sequence[Story], earlier: Sequence[Story]) -> list[Keyword]:
     """By how far a count is above what the earlier period leads one to expect, so ever-present words sink."""
     spelling = {word.casefold(): word for story in stories for word in story.keywords}
-    now, before = (
-        Counter(word for story in part for word in set(map(str.casefold, story.keywords)))
-        for part in (stories, earlier)
-    )
+    now, before = _keyword_counts(stories), _keyword_counts(earlier)
     ranked = sorted(now, key=lambda word: (-(now[word] - before[word]) / math.sqrt(before[word] + 1), word))
     return [Keyword(spelling[word], now[word], before[word]) for word in ranked]
+
+
+def _keyword_counts(stories: Sequence[Story]) -> Counter[str]:
+    return Counter(word for story in stories for word in set(map(str.casefold, story.keywords)))
 
 
 def _by_company(stories: Sequence[Story]) -> list[tuple[str, Counter[str]]]:

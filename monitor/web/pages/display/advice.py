@@ -1,0 +1,23 @@
+"""What to do about a failed check. Its cause is written in English for an operator; this is for any reader."""
+
+import re
+
+from monitor.web.pages.display.language import Translator, phrase
+
+_ADVICE = {
+    r"^HTTP 4(04|10)": phrase("The site has no such page. Check the address."),
+    r"^HTTP 40[13]": phrase("The site turns Pagewarden away, or wants a login."),
+    r"^HTTP 429": phrase("The site asks for fewer visits. Check it less often."),
+    r"^HTTP 5\d\d": phrase("The site is having trouble. This usually passes by itself."),
+    r"cannot be resolved": phrase("No site of that name was found. Check the address."),
+    r"cannot connect to|no connection to|timed out": phrase("The site does not answer."),
+    r"certificate .* is not trusted": phrase("The site's certificate cannot be trusted."),
+    r"not a public address": phrase("This address is on a private network. Whoever runs Pagewarden can allow it."),
+    r"robots\.txt forbids": phrase("The site asks programs not to read this page."),
+    r"the selector .* matched nothing": phrase("The chosen part is not on the page. Pick it again in a preview."),
+}
+
+
+def advice(words: Translator, cause: str) -> str:
+    """Empty for a cause that is not a common one."""
+    return next((words.say(text) for sign, text in _ADVICE.items() if re.search(sign, cause, re.IGNORECASE)), "")
