@@ -21,6 +21,7 @@ Advert or chat box: 广告或客服窗口
 After: 之后
 Alert: 提醒
 Alert only for these words: 只在涉及这些词时提醒
+Alert only when a number…: 只在数值满足以下条件时提醒
 Alerts that have not arrived yet. They are kept until they do, or until you discard them.: 尚未送达的提醒会一直保留，直到送达或被你丢弃。
 All: 全部
 All kinds: 全部类型
@@ -115,6 +116,7 @@ Export: 导出
 Failed: 失败
 Failing: 故障
 Failing sources: 故障来源
+falls below: 跌破
 Feed: 订阅源
 Feishu: 飞书
 First page: 第一页
@@ -124,6 +126,7 @@ From a file: 来自文件
 From version {old} to version {new}: 从版本 {old} 到版本 {new}
 Gather alerts for: 合并提醒的时长
 Gone on a second look: 复查时已消失
+Groups: 分组
 Headlines: 最新消息
 Healthy: 正常
 Held back: 已过滤
@@ -141,6 +144,7 @@ Inline: 行内
 It allows: 权限
 It will be sent again in a moment.: 稍后将重新发送。
 It will no longer alert you when it appears or disappears. You can undo this under “Held back”.: 此行出现或消失时将不再提醒。可以在“已过滤”中撤销。
+Its column or field: 所在的列或字段
 JSON: JSON
 just now: 刚刚
 Keywords come from new entries of lists and feeds.: 关键词来自列表和订阅源的新条目。
@@ -166,6 +170,7 @@ Mark as unread: 标为未读
 Mentioned together: 同时被提及
 Menu: 菜单
 More options: 更多选项
+moves by this many percent: 变动幅度达到（%）
 My account: 我的账号
 My channels: 我的渠道
 My subscriptions: 我的订阅
@@ -183,6 +188,7 @@ New today: 今日新增
 Next attempt: 下次尝试
 Next check: 下次检查
 Next page: 下一页
+Next unread: 下一条未读
 No articles here: 暂无资讯
 No change: 无变化
 No changes yet: 还没有变化
@@ -215,6 +221,7 @@ Only noise: 只有干扰内容
 Only the first {count} entries are shown.: 仅显示前 {count} 条。
 Only the first {count} lines are shown.: 仅显示前 {count} 行。
 Only this part: 只监控这一部分
+Open the page in a browser, for sites that need scripts: 用浏览器打开页面（适用于依赖脚本的网站）
 Open the watch: 查看监控
 Optional: 选填
 Or a CSV file, which replaces these rows: 或上传 CSV 文件，替换以上各行
@@ -253,6 +260,7 @@ Reset a password: 重置密码
 Resume: 恢复
 Retry: 重试
 Revoke: 撤销
+rises above: 涨过
 Role: 角色
 Row or page: 行或页面
 Rows: 行数
@@ -308,6 +316,7 @@ The address for your feed reader: 供阅读器使用的订阅地址
 'The article could not be read: {problem}': 无法读取正文：{problem}
 The Atom feed only: 仅限 Atom 订阅源
 The chosen part is not on the page. Pick it again in a preview.: 页面上找不到所选的部分，请在预览中重新选择。
+the CSRF token is missing or old; reload the page, or send X-CSRF-Token: 页面已过期，请刷新后重试
 The first good check saves one.: 首次检查成功后会保存一个版本。
 The first line names the columns.: 第一行是列名。
 'The last {count} checks failed: {cause}': 最近 {count} 次检查失败：{cause}
@@ -315,6 +324,7 @@ The line: 要忽略的行
 the name or the password is wrong: 用户名或密码不正确
 The password is changed, and other sessions are logged out.: 密码已修改，其他登录均已退出。
 The processes that do the checking.: 负责执行检查的进程。
+the request is larger than the limit of 2,000,000 bytes: 请求超过了 2,000,000 字节的上限
 The rows of a table: 表格中的行
 The site asks for fewer visits. Check it less often.: 网站要求减少访问，请降低检查频率。
 The site asks programs not to read this page.: 网站不允许程序读取这个页面。
@@ -334,6 +344,7 @@ Their sessions end and their tokens stop working.: 该用户会被退出登录�
 There is no account yet. Open the set-up link that Pagewarden printed when it started.: 还没有账号。请打开 Pagewarden 启动时输出的设置链接。
 there is no such event; it may be older than its job keeps: 没有这条记录，它可能已超过保留期限
 there is no such job: 没有这个监控
+There is no such page.: 没有这个页面。
 These two versions are the same: 这两个版本相同
 They let a feed reader or a program in without your password.: 阅读器或程序凭令牌访问，无需你的密码。
 This address is on a private network. Whoever runs Pagewarden can allow it.: 这是内网地址，需由运维人员放行。
@@ -342,9 +353,11 @@ this is not your password: 当前密码不正确
 This set-up link is incomplete or has expired. Restart Pagewarden for a new one.: 设置链接不完整或已过期。重启 Pagewarden 可获得新链接。
 This watch combines several comparisons. Edit its words and rules as YAML.: 此监控组合了多种比较方式，请用 YAML 编辑其关键词和规则。
 This watch has been deleted.: 此监控已被删除。
+This watch has conditions that the form cannot show. Edit them as YAML.: 此监控的条件无法在表单中显示，请用 YAML 编辑。
 This watch is read-only here. It comes from the file {path}.: 此监控来自文件 {path}，在这里只能查看。
 Today: 今日
 Tokens: 令牌
+Too large: 内容过大
 Too small to alert: 变化太小，未提醒
 Topic address: 主题地址
 Totals by tag: 按标签汇总

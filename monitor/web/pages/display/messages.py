@@ -22,6 +22,8 @@ COMMON_REFUSALS = (
     phrase("a name has up to 64 letters, digits and . @ + - _, without spaces"),
     phrase("someone has changed this job meanwhile; load it again"),
     phrase("there is no such job"),
+    phrase("the request is larger than the limit of 2,000,000 bytes"),
+    phrase("the CSRF token is missing or old; reload the page, or send X-CSRF-Token"),
     phrase("there is no such event; it may be older than its job keeps"),
 )
 

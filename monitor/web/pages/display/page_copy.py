@@ -12,9 +12,11 @@ import nh3
 from lxml import etree
 
 from monitor.extract.parsing import Element, parse_html
+from monitor.extract.plain_text import one_line
+from monitor.wording import shorten
 
 MAX_ELEMENTS = 20_000
-_MAX_SELECTOR_LENGTH = 400
+_MAX_SELECTOR_LENGTH, _LONGEST_TITLE = 400, 80
 _KEPT = {
     *("a", "abbr", "address", "article", "aside", "b", "blockquote", "br", "caption", "cite", "code", "dd", "del"),
     *("div", "dl", "dt", "em", "figcaption", "figure", "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr"),
@@ -32,11 +34,12 @@ _HEAD = """<!doctype html><meta http-equiv="Content-Security-Policy" content="de
 class PageCopy:
     html: str
     is_cut: bool
+    title: str
 
 
 def page_copy(html: str) -> PageCopy:
     root = parse_html(html)
-    selectors = _selectors(root)
+    selectors, title = _selectors(root), one_line(root.findtext("head/title") or "")
     etree.strip_elements(root, *_DROPPED, with_tail=False)
     elements = list(root.iter(etree.Element))
     for element in elements[MAX_ELEMENTS:]:
@@ -46,7 +49,7 @@ def page_copy(html: str) -> PageCopy:
         _mark(element, selectors.get(element, ""))
     markup = etree.tostring(root, method="html", encoding="unicode")
     cleaned = nh3.clean(markup, tags=_KEPT, attributes={"*": {"data-selector", "colspan", "rowspan"}}, link_rel=None)
-    return PageCopy(_HEAD + cleaned, len(elements) > MAX_ELEMENTS)
+    return PageCopy(_HEAD + cleaned, len(elements) > MAX_ELEMENTS, shorten(title, _LONGEST_TITLE))
 
 
 def _mark(element: Element, selector: str) -> None:

@@ -94,7 +94,9 @@ def _rising(stories: Sequence[Story], earlier: Sequence[Story]) -> list[Keyword]
 
 
 def _keyword_counts(stories: Sequence[Story]) -> Counter[str]:
-    return Counter(word for story in stories for word in set(map(str.casefold, story.keywords)))
+    """Without the companies, which have a ranking of their own."""
+    own = (set(map(str.casefold, story.keywords)) - set(map(str.casefold, story.companies)) for story in stories)
+    return Counter(word for words in own for word in words)
 
 
 def _by_company(stories: Sequence[Story]) -> list[tuple[str, Counter[str]]]:

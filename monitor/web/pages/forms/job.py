@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from monitor.console.errors import ConflictError
 from monitor.web.pages.display.language import phrase
+from monitor.web.pages.forms.levels import TESTS, conditions_of, levels_of
 from monitor.web.pages.forms.sheet import read_rows
 
 Definition = dict[str, Any]
@@ -32,6 +33,11 @@ class JobForm:
     entities: str = ""
     keywords: str = ""
     ignore: str = ""
+    render_js: str = ""
+    field: str = ""
+    below: str = ""
+    above: str = ""
+    change_percent: str = ""
     table: str = ""  # a first `for_each`, as CSV; one that exists has a page of its own
 
     @classmethod
@@ -44,10 +50,12 @@ class JobForm:
             items=_choice(definition.get("items") or ""),
             select=str(definition.get("select") or ""),
             tags=", ".join(map(str, _many(definition.get("tags")))),
-            follow="on" if definition.get("follow") not in (None, False, "false") else "",
+            follow=_ticked(definition.get("follow")),
             entities=", ".join(map(_entity_name, _many(definition.get("entities")))),
             keywords=", ".join(map(str, _many(diff.get("keywords")))),
             ignore="\n".join(map(str, _many(diff.get("ignore")))),
+            render_js=_ticked(_fetcher(definition).get("render_js")),
+            **levels_of(definition.get("when")) or {},
         )
 
     @classmethod
@@ -70,11 +78,21 @@ class JobForm:
         for name in values:
             if name in edited:
                 _set(result, name, values[name])
+        if "render_js" in edited:
+            _set(fetcher := _fetcher(definition), "render_js", bool(self.render_js))
+            _set(result, "fetcher", fetcher)
+        if edited & {"field", *TESTS}:
+            _set(result, "when", self._when(definition.get("when")))
         if self.table.strip():
             result["for_each"] = read_rows(self.table)
         if edited & {"keywords", "ignore"}:
             _set(result, "diff", self._diff(definition.get("diff"), edited))
         return result
+
+    def _when(self, before: object) -> list[Definition]:
+        if levels_of(before) is None:
+            raise ConflictError(phrase("This watch has conditions that the form cannot show. Edit them as YAML."))
+        return conditions_of(vars(self))
 
     def _diff(self, before: object, edited: set[str]) -> Definition:
         if (options := _options(before)) is None:
@@ -99,6 +117,14 @@ def _options(diff: object) -> Definition | None:
         return dict(diff)
     names = _many(diff)
     return None if any(isinstance(name, dict) for name in names) else {"type": names} if names else {}
+
+
+def _fetcher(definition: Mapping[str, Any]) -> Definition:
+    return dict(fetcher) if isinstance(fetcher := definition.get("fetcher"), dict) else {}
+
+
+def _ticked(value: object) -> str:
+    return "" if value in (None, False, "false") else "on"
 
 
 def _many(value: object) -> list[Any]:

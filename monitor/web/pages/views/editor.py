@@ -82,6 +82,8 @@ def _act(visit: Visit, job: jobs.JobDetail | None, draft: Draft, definition: Def
     found = preview(visit.store, visit.options, definition, job.summary.key if job else None)
     strategies = TypeAdapter(Strategies).validate_python(definition.get("diff") or "auto")
     shown = shown_preview(found, auto_among(strategies))
+    if draft.form and shown.copy and not (job or draft.form.name):
+        draft = replace(draft, form=replace(draft.form, name=shown.copy.title))
     return _show(visit, job, draft, ConsoleError(found.error) if found.error else None, shown)
 
 

@@ -8,11 +8,11 @@ from monitor.web.errors import Failure
 from monitor.web.pages.display.language import phrase
 from monitor.web.pages.visit import Visit
 
-_HEADINGS = {403: phrase("Not allowed"), 404: phrase("Not found")}
+_HEADINGS = {403: phrase("Not allowed"), 404: phrase("Not found"), 413: phrase("Too large")}
 
 
 def error_page(request: Request, failure: Failure) -> Response:
-    error = ConsoleError(failure.message)
+    error = ConsoleError(phrase("There is no such page.") if failure.message == "Not Found" else failure.message)
     error.status, error.problems = failure.status, failure.problems
     heading = _HEADINGS.get(failure.status, phrase("That did not work"))
     return Visit(request, FormData()).bare_page("error.html", error, heading=heading)

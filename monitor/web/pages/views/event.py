@@ -25,6 +25,7 @@ def show_event(visit: ViewerVisit, event_id: str) -> Response:
     return visit.page(
         "event.html",
         found=found,
+        next_unread=inbox.list_events(visit.store, visit.name, inbox.Filter(unread=True), limit=1).items,
         event=event,
         diff=event_diff(event.diff),
         moves=Diff(moves, is_cut=False),

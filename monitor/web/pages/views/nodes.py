@@ -1,5 +1,7 @@
 """The nodes, and what each is checking."""
 
+from collections import Counter
+
 from fastapi import APIRouter, Response
 
 from monitor.console.inbox import newest_seq
@@ -12,4 +14,11 @@ router = APIRouter()
 @router.get("/nodes")
 def show_nodes(visit: ViewerVisit) -> Response:
     nodes = [each.heartbeat for each in list_nodes(visit.store)]
-    return visit.page("nodes.html", nodes=nodes, newest=newest_seq(visit.store))
+    return visit.page("nodes.html", nodes=nodes, tally=_tally, newest=newest_seq(visit.store))
+
+
+def _tally(outcomes: dict[str, int]) -> list[tuple[str, int]]:
+    """To a reader, a 304 and an identical page are one outcome."""
+    counts = Counter(outcomes)
+    counts["same"] += counts.pop("not_modified", 0)
+    return (+counts).most_common()
