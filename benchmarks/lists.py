@@ -1,4 +1,4 @@
-"""How long the API's lists take over a large store.
+"""How long the lists of the API and the console take over a large store.
 
     python benchmarks/lists.py sqlite:////tmp/lists.db mongodb://127.0.0.1/lists
 
@@ -105,6 +105,11 @@ def add_in_bulk(store: Store, adds: list[Add], before: int) -> None:
 
 
 def requests(events: int) -> list[str]:
+    pages = ("", "?q=利率", "articles", "watches", f"watches/{job_key(GROUP, 'job 7')}", "sources", "channels", "wall")
+    return [*(f"/api/v1/{path}" for path in api_requests(events)), *(f"/{page}" for page in pages)]
+
+
+def api_requests(events: int) -> list[str]:
     job, week_ago = job_key(GROUP, "job 7"), (datetime.now(UTC) - timedelta(7)).date()
     return [
         *("jobs", "jobs?cursor=9000", "jobs?q=job+77", "jobs?tag=tag7", "jobs?state=failing", "sources", "tags"),
@@ -134,7 +139,7 @@ def serving(store: Store) -> Iterator[http.client.HTTPConnection]:
 
 def timed(connection: http.client.HTTPConnection, path: str, token: str) -> tuple[float, bytes]:
     began = time.perf_counter()
-    connection.request("GET", quote(f"/api/v1/{path}", "/?&=+:"), headers={"Authorization": f"Bearer {token}"})
+    connection.request("GET", quote(path, "/?&=+:"), headers={"Authorization": f"Bearer {token}"})
     reply = connection.getresponse()
     body = reply.read()
     if reply.status != 200:

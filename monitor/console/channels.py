@@ -13,7 +13,7 @@ from monitor.console.hiding import Definition, restored_channel, shown_channel
 from monitor.console.jobs import find_job
 from monitor.console.outbox import drop_own
 from monitor.console.overview import stored_jobs
-from monitor.masking import masked_urls
+from monitor.console.summaries import name_of
 from monitor.net.client import HttpClient
 from monitor.net.policy import ANYWHERE, AddressPolicy
 from monitor.notify.channels import DeliveryError, Surroundings
@@ -141,7 +141,7 @@ def _own(store: Store, user: str, name: str) -> OwnChannel:
 
 
 def _view(subscription: Subscription, job: StoredJob | None) -> SubscriptionView:
-    name = masked_urls(str(job.definition.get("name") or job.id)) if job else None
+    name = name_of(job) if job else None
     return SubscriptionView(subscription.id, subscription.channel, subscription.job, name, subscription.tag)
 
 

@@ -12,8 +12,7 @@ from monitor.console.definitions import normalized, stored_job, to_yaml
 from monitor.console.errors import ConflictError, InvalidError, NotFoundError, Problem
 from monitor.console.hiding import Definition, restored_job, shown_job
 from monitor.console.moments import Moment
-from monitor.console.overview import all_jobs, today_in, zone_of
-from monitor.console.paging import Page, page_of
+from monitor.console.overview import today_in, zone_of
 from monitor.console.summaries import JobSummary, State, state_of, summarize, target_keys
 from monitor.detect.verdict import Reason
 from monitor.masking import masked_urls
@@ -44,14 +43,10 @@ class TargetSummary:
     versions: int
 
 
-def list_jobs(
-    store: Store, *, q: str = "", tag: str = "", group: str = "", state: str = "", cursor: int = 0, limit: int = 50
-) -> Page[JobSummary]:
-    return page_of(matching_jobs(store, q=q, tag=tag, group=group, state=state), cursor, limit)
-
-
-def matching_jobs(store: Store, *, q: str = "", tag: str = "", group: str = "", state: str = "") -> list[JobSummary]:
-    found = [job for job in all_jobs(store) if group in ("", job.group) and state in ("", job.state)]
+def matching(
+    jobs: list[JobSummary], *, q: str = "", tag: str = "", group: str = "", state: str = ""
+) -> list[JobSummary]:
+    found = [job for job in jobs if group in ("", job.group) and state in ("", job.state)]
     if tag := tag.casefold():
         found = [job for job in found if tag in map(str.casefold, job.tags)]
     for word in q.casefold().split():

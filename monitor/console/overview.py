@@ -6,7 +6,7 @@ from datetime import date, datetime
 from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
-from monitor.console.summaries import JobSummary, summarize, target_keys
+from monitor.console.summaries import JobSummary, name_of, summarize, tags_of, target_keys
 from monitor.store import Store
 from monitor.store.jobs import StoredJob, job_key
 from monitor.store.state import Target
@@ -28,6 +28,7 @@ class _Overview:
         self.lock = threading.Lock()
         self._revisions: dict[str, str] = {}
         self.jobs: dict[str, StoredJob] = {}
+        self.tags: list[str] = []
         self._stamps: dict[str, tuple[int, float]] = {}
         self._targets: dict[str, Target] = {}
         self._days: dict[str, date] = {}
@@ -35,17 +36,25 @@ class _Overview:
         self._order: list[str] = []
         self._stale: set[str] = set()  # outlasts a read that fails halfway
 
-    def refreshed(self, store: Store) -> list[JobSummary]:
+    def read_definitions(self, store: Store) -> None:
+        """Next to free while no job is edited."""
         edited = [group for group in store.jobs.groups() if self._revisions.get(group.name) != group.revision]
         for group in edited:
             self._read_jobs(store, group.name)
+        if edited:
+            self._order = sorted(self.jobs, key=lambda key: (name_of(self.jobs[key]).casefold(), key))
+            self.tags = sorted({tag for job in self.jobs.values() for tag in tags_of(job)})
+            self._revisions |= {group.name: group.revision for group in edited}
+
+    def in_order(self) -> list[StoredJob]:
+        return [self.jobs[key] for key in self._order]
+
+    def refreshed(self, store: Store) -> list[JobSummary]:
+        self.read_definitions(store)
         self._read_targets(store)
         self._notice_midnight()
         while self._stale:
             self._summarize(self._stale.pop())
-        if edited:
-            self._order = sorted(self._summaries, key=lambda key: (self._summaries[key].name.casefold(), key))
-            self._revisions |= {group.name: group.revision for group in edited}
         return [self._summaries[key] for key in self._order]
 
     def _read_jobs(self, store: Store, group: str) -> None:
@@ -57,6 +66,8 @@ class _Overview:
         differing = {job for job, _ in stored.items() ^ known.items()} | moved
         for key, job in store.jobs.get([job_key(group, job) for job in differing]).items():
             self.jobs[key] = job
+            if job.removed:
+                del self.jobs[key]
             self._stale.add(key)
 
     def _read_targets(self, store: Store) -> None:
@@ -74,8 +85,7 @@ class _Overview:
 
     def _summarize(self, key: str) -> None:
         job = self.jobs.get(key)
-        if job is None or job.removed:
-            self.jobs.pop(key, None)
+        if job is None:
             self._summaries.pop(key, None)
             return
         if (zone := zone_of(job)) not in self._days:
@@ -95,8 +105,15 @@ def all_jobs(store: Store) -> list[JobSummary]:
 
 
 def stored_jobs(store: Store) -> list[StoredJob]:
-    """The current ones, with their secrets."""
+    """The current ones, by name, with their secrets."""
     overview = _overviews.setdefault(store, _Overview())
     with overview.lock:
-        overview.refreshed(store)
-        return list(overview.jobs.values())
+        overview.read_definitions(store)
+        return overview.in_order()
+
+
+def all_tags(store: Store) -> list[str]:
+    overview = _overviews.setdefault(store, _Overview())
+    with overview.lock:
+        overview.read_definitions(store)
+        return overview.tags

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from monitor.console.jobs import matching_jobs
-from monitor.console.overview import all_jobs, today_in, zone_of
+from monitor.console.overview import today_in, zone_of
 from monitor.console.paging import Page, page_of
 from monitor.console.summaries import JobSummary, target_keys, volume
 from monitor.masking import masked_urls
@@ -47,12 +46,9 @@ class NodeStatus:
     heartbeat: Heartbeat
 
 
-def list_sources(
-    store: Store, *, q: str = "", tag: str = "", state: str = "", cursor: int = 0, limit: int = 50
-) -> Page[Source]:
+def list_sources(store: Store, jobs: list[JobSummary], cursor: int = 0, limit: int = 50) -> Page[Source]:
     """The failing ones first, then the silent, then the busiest."""
-    found = matching_jobs(store, q=q, tag=tag, state=state)
-    page = page_of(sorted(found, key=lambda job: (_TROUBLE_FIRST.get(job.state, 2), -job.today)), cursor, limit)
+    page = page_of(sorted(jobs, key=lambda job: (_TROUBLE_FIRST.get(job.state, 2), -job.today)), cursor, limit)
     charts = daily_volumes(store, [job.key for job in page.items])
     return Page([Source(job, charts[job.key]) for job in page.items], page.next, page.total)
 
@@ -73,12 +69,12 @@ def daily_volumes(store: Store, keys: list[str]) -> dict[str, list[Day]]:
     return charts
 
 
-def tag_totals(store: Store) -> list[TagTotal]:
+def tag_totals(jobs: list[JobSummary]) -> list[TagTotal]:
     by_tag: dict[str, list[JobSummary]] = defaultdict(list)
-    for job in all_jobs(store):
+    for job in jobs:
         for tag in set(job.tags):
             by_tag[tag].append(job)
-    return [_total(tag, jobs) for tag, jobs in sorted(by_tag.items())]
+    return [_total(tag, tagged) for tag, tagged in sorted(by_tag.items())]
 
 
 def list_nodes(store: Store) -> list[NodeStatus]:

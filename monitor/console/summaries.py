@@ -45,6 +45,14 @@ def target_keys(job: StoredJob) -> list[str]:
     return [target_key(job.group, job.id, name) for name in job.rows or ("",)]
 
 
+def name_of(job: StoredJob) -> str:
+    return masked_urls(str(job.definition.get("name") or job.id))
+
+
+def tags_of(job: StoredJob) -> list[str]:
+    return _texts(job.definition.get("tags", []))
+
+
 def volume(day: DayCounts) -> int:
     return day.entries or day.changes
 
@@ -68,9 +76,9 @@ def summarize(job: StoredJob, targets: Sequence[Target], today: date) -> JobSumm
         key=job.key,
         group=job.group,
         id=masked_urls(job.id),
-        name=masked_urls(str(definition.get("name") or job.id)),
+        name=name_of(job),
         url=masked_urls(definition["url"]),
-        tags=_texts(definition.get("tags", [])),
+        tags=tags_of(job),
         schedule=", ".join(_texts(definition.get("schedule", "1h"))),
         state=state,
         editable=job.group == CONSOLE and not job.removed,

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from monitor.console.jobs import create_job
 from tests.support.pdfs import make_pdf
 from tests.support.servers import RedisServer
 from tests.support.service import ScrapydServer, ask
@@ -79,6 +80,11 @@ def test_serve_starts_due_runs_and_shows_those_that_fail(warden, site, scrapyd, 
     assert "hidden-word" not in service.warnings() + service.log()
     with warden.store() as store:
         assert store.jobs.group("local").origins == (str(scrapyd.unpacked / "local.yaml"),)
+
+    site["/own"] = "<p>Made in the console</p>"
+    with warden.store() as store:
+        create_job(store, {"url": site.url("/own")})
+        wait_until(lambda: [target.outcome for target in store.targets.find("console")] == ["baseline"])
 
     hanging = []
     site["/"] = lambda hit: hanging.append(hit) or site.hang(hit)

@@ -9,7 +9,7 @@ from monitor.web.auth import CSRF_HEADER
 PUBLIC = {"/health", "/openapi.json", "/login", "/setup", "/api/v1/login", "/api/v1/setup"}
 # What a viewer may change: their own things.
 OWN = re.compile(
-    r"(/api/v1)?/(logout|me|account|inbox|outbox|events|channels(?!/x/test)|subscriptions|prefer\w+)(/.*)?"
+    r"(/api/v1)?/(logout|(me|account|inbox|outbox)/.*|events/x/unread|channels/(x/form|delete|test|(un)?subscribe))"
 )
 
 
@@ -49,8 +49,14 @@ def test_a_viewer_reads_all_but_the_users_and_the_jobs_channels(console):
     viewer = console.client("viewer")
     statuses = {path: viewer.get(path).status_code for method, path in routes(console) if method == "GET"}
     assert max(statuses.values()) < 500
-    refused = {path for path, status in statuses.items() if status == 403 and path.startswith("/api/")}
-    assert refused == {"/api/v1/users", "/api/v1/channels"}
+    refused = {path for path, status in statuses.items() if status == 403}
+    assert refused == {"/api/v1/users", "/api/v1/channels", "/users", "/add", "/watches/x/ignore"}
+
+
+def test_no_empty_request_breaks_a_route(console):
+    admin = console.client("admin")
+    statuses = {route: admin.request(*route).status_code for route in routes(console) if "logout" not in route[1]}
+    assert {route: status for route, status in statuses.items() if status >= 500 or status == 401} == {}
 
 
 def test_an_editor_does_not_manage_users(console):

@@ -46,16 +46,15 @@ def serve(
     verbose: Verbose = False,
 ) -> None:
     """Check each job when it is due, deliver, and serve the console and the API, until stopped."""
-    from monitor import web
-    from monitor.console.sessions import new_setup_token
     from monitor.crawl.launch import patiently
     from monitor.service.app import create_app
     from monitor.service.context import Context
-    from monitor.service.log_lines import TERMINAL_ONLY, LogPlan, start_logs
+    from monitor.service.log_lines import LogPlan, start_logs
     from monitor.service.scrapyd_api import Scrapyd
     from monitor.service.serving import listen, own_address, serve_until_stopped
     from monitor.service.supervisor import Plan, Supervisor
     from monitor.store import open_store
+    from monitor.web.serving import add_console
 
     options = Options.read()
     if scrapyd and (not config or group or adopt):
@@ -75,8 +74,5 @@ def serve(
         plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes, address)
         context = Context(store, options, Supervisor(store, options, plan), host, port)
         app = create_app(context)
-        # A connection of its own, so that pages and /metrics are not held up while the supervisor waits to write.
-        web.install(app, web.Context(open_store(options.store), options))
-        if token := new_setup_token(store):
-            logger.warning("To make the first account, open %s/setup?token=%s", address, token, extra=TERMINAL_ONLY)
+        add_console(app, context)
         serve_until_stopped(app, context, listener)

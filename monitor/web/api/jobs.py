@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from monitor.console import definitions, jobs, preview
 from monitor.console.errors import InvalidError
+from monitor.console.overview import all_jobs
 from monitor.console.paging import Page
 from monitor.console.summaries import JobSummary, State
 from monitor.web.api.inputs import Body, Paging, Words, router_for
@@ -67,7 +68,7 @@ def list_jobs(
     state: State | None = None,
 ) -> Page[JobSummary]:
     """By name. `q` looks in names and URLs."""
-    return paging.of(jobs.matching_jobs(context.store, q=q, tag=tag, group=group, state=state or ""))
+    return paging.of(jobs.matching(all_jobs(context.store), q=q, tag=tag, group=group, state=state or ""))
 
 
 @router.post("/jobs", status_code=201)

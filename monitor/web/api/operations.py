@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from monitor.console import outbox, sources
+from monitor.console.jobs import matching
 from monitor.console.moments import Moment
+from monitor.console.overview import all_jobs
 from monitor.console.paging import Page
 from monitor.console.summaries import State
 from monitor.web.api.inputs import Paging, Words, router_for
@@ -53,14 +55,13 @@ def list_sources(
     _: Viewer, paging: Paging, context: Ctx, q: Words = "", tag: Words = "", state: State | None = None
 ) -> Page[sources.Source]:
     """Each job's volume over 30 days. The failing ones come first, then the silent, then the busiest."""
-    return sources.list_sources(
-        context.store, q=q, tag=tag, state=state or "", cursor=paging.cursor, limit=paging.limit
-    )
+    found = matching(all_jobs(context.store), q=q, tag=tag, state=state or "")
+    return sources.list_sources(context.store, found, paging.cursor, paging.limit)
 
 
 @router.get("/tags")
 def list_tags(_: Viewer, paging: Paging, context: Ctx) -> Page[sources.TagTotal]:
-    return paging.of(sources.tag_totals(context.store))
+    return paging.of(sources.tag_totals(all_jobs(context.store)))
 
 
 @router.get("/outbox")

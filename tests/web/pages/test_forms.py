@@ -47,3 +47,15 @@ def test_words_add_a_comparison_and_clearing_them_removes_it():
 def test_several_comparisons_are_not_flattened():
     with pytest.raises(ConflictError, match="YAML"):
         edited({"diff": [{"type": "auto"}, {"type": "simhash"}]}, keywords="recall")
+
+
+def test_levels_become_conditions_and_richer_ones_are_kept():
+    product = {"url": "https://example.com/", "items": "product"}
+    with_levels = edited(product, below="19.5", change_percent="5%")
+    conditions = [(each.field, each.below, each.change_percent) for each in Job.model_validate(with_levels).when]
+    assert conditions == [("price", "19.5", None), ("price", None, "5")]
+    assert edited(with_levels, below="", change_percent="") == product
+    rich = product | {"when": [{"field": "price", "below": 5}, {"field": "in_stock", "equals": True}]}
+    assert edited(rich, name="Kettle") == rich | {"name": "Kettle"}
+    with pytest.raises(ConflictError, match="YAML"):
+        edited(rich, above="9")

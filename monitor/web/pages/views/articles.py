@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 
 from monitor.console import inbox
+from monitor.console.overview import all_tags
 from monitor.console.paging import Page
-from monitor.console.sources import tag_totals
 from monitor.events import Event
 from monitor.web.pages.display.entries import Story, stories_in
 from monitor.web.pages.views.inbox import filter_of
@@ -18,7 +18,7 @@ _MOST_BATCHES = 10  # most events may have no articles, and a page must not read
 
 @router.get("/articles")
 def show_articles(visit: ViewerVisit, cursor: Number = 0) -> Response:
-    tags = [total.tag for total in tag_totals(visit.store)]
+    tags = all_tags(visit.store)
     return visit.page("articles.html", stories=_stories(visit, filter_of(visit), cursor), tags=tags)
 
 

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 
 from monitor.console import channels
 from monitor.console.errors import ConflictError, ConsoleError, NotFoundError
-from monitor.console.jobs import get_job
-from monitor.console.overview import all_jobs
-from monitor.console.sources import tag_totals
+from monitor.console.jobs import find_job
+from monitor.console.overview import all_tags, stored_jobs
+from monitor.console.summaries import name_of
 from monitor.web.pages.display.language import phrase
 from monitor.web.pages.forms.channel import SERVICES, channel_definition, channel_fields
 from monitor.web.pages.visit import EditorVisit, ViewerVisit, Visit
@@ -95,14 +95,15 @@ def _after(visit: Visit, trial: channels.Trial) -> Response:
 
 def _show(visit: Visit, error: ConsoleError | None = None) -> Response:
     key = visit.request.query_params.get("job")
+    offered = [find_job(visit.store, key)] if key else stored_jobs(visit.store)[:_WATCHES_OFFERED]
     return visit.page(
         "channels.html",
         error,
         own=_own(visit),
         services=SERVICES,
         subscriptions=channels.list_subscriptions(visit.store, visit.name),
-        watches=[get_job(visit.store, key).summary] if key else all_jobs(visit.store)[:_WATCHES_OFFERED],
-        tags=[total.tag for total in tag_totals(visit.store)],
+        watches={job.key: name_of(job) for job in offered},
+        tags=all_tags(visit.store),
         shared=channels.list_job_channels(visit.store) if visit.can_edit else [],
     )
 

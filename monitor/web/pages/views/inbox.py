@@ -4,8 +4,7 @@ from fastapi import APIRouter, Response
 
 from monitor.console import inbox
 from monitor.console.jobs import get_job
-from monitor.console.overview import all_jobs
-from monitor.console.sources import tag_totals
+from monitor.console.overview import all_tags, stored_jobs
 from monitor.web.pages.visit import Number, ViewerVisit, Visit
 
 router = APIRouter()
@@ -21,8 +20,8 @@ def show_inbox(visit: ViewerVisit, cursor: Number = 0) -> Response:
         newest=newest,
         filters={name: value for name, value in vars(wanted).items() if value},
         only_watch=get_job(visit.store, wanted.job).summary if wanted.job else None,
-        tags=[total.tag for total in tag_totals(visit.store)],
-        has_watches=bool(all_jobs(visit.store)),
+        tags=all_tags(visit.store),
+        has_watches=bool(stored_jobs(visit.store)),
     )
 
 

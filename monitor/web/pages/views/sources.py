@@ -4,6 +4,7 @@ from collections import Counter
 
 from fastapi import APIRouter, Response
 
+from monitor.console.jobs import matching
 from monitor.console.overview import all_jobs
 from monitor.console.sources import list_sources, tag_totals
 from monitor.web.pages.views.watch import daily_chart
@@ -14,10 +15,11 @@ router = APIRouter()
 
 @router.get("/sources")
 def show_sources(visit: ViewerVisit, q: str = "", tag: str = "", state: str = "", cursor: Number = 0) -> Response:
-    jobs, totals = all_jobs(visit.store), tag_totals(visit.store)
+    jobs = all_jobs(visit.store)
+    totals = tag_totals(jobs)
     return visit.page(
         "sources.html",
-        sources=list_sources(visit.store, q=q, tag=tag, state=state, cursor=cursor),
+        sources=list_sources(visit.store, matching(jobs, q=q, tag=tag, state=state), cursor),
         daily_chart=daily_chart,
         health=Counter(job.state for job in jobs),
         today=sum(job.today for job in jobs),
