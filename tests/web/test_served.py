@@ -1,11 +1,13 @@
-"""The console inside a real `pagewarden serve`."""
+"""The console inside a real `pagewarden serve`, and beside a cluster."""
 
 import httpx
 
-from tests.support.console import PASSWORD
+from tests.support.console import PASSWORD, Console
+from tests.support.nodes import Workers
+from tests.support.servers import RedisServer
 from tests.support.service import Service
 from tests.support.waiting import wait_until
-from tests.support.warden import paragraphs
+from tests.support.warden import Warden, paragraphs
 
 
 def test_from_the_first_start_to_an_alert(each_warden, site):
@@ -43,3 +45,26 @@ def test_from_the_first_start_to_an_alert(each_warden, site):
         assert token not in service.log()
     finally:
         service.stop()
+
+
+def test_a_node_that_serves_no_console_follows_its_edits(tmp_path, mongo_url, site):
+    warden = Warden(tmp_path, mongo_url)
+    site["/a"], site["/b"] = "<p>A</p>", "<p>B</p>"
+    with RedisServer(tmp_path) as redis, Workers(warden) as workers, warden.store() as store, Console(store) as console:
+        warden.env["PAGEWARDEN_REDIS_URL"] = redis.url()
+        workers.add("--schedule")
+        workers.wait_until_up()
+        api = console.client("editor")
+        created = api.post("/api/v1/jobs", json={"definition": {"name": "fees", "url": site.url("/a")}}).json()
+        job = f"/api/v1/jobs/{created['summary']['key']}"
+
+        def outcomes():
+            return [check["outcome"] for check in api.get(f"{job}/checks").json()["items"]]
+
+        wait_until(lambda: outcomes() == ["baseline"])
+        api.put(job, json={"definition": {"name": "fees", "url": site.url("/b")}})
+        wait_until(lambda: outcomes() == ["baseline", "baseline"])
+        site["/b"] = "<p>C</p>"
+        api.post(f"{job}/check")
+        wait_until(lambda: outcomes()[0] == "changed")
+        assert [hit.path for hit in site.page_hits] == ["/a", "/b", "/b"]

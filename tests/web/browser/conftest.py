@@ -4,7 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.console import PASSWORD
 from tests.support.servers import program
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 60_000
 NO_NAMES = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 

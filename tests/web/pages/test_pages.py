@@ -89,6 +89,7 @@ def test_a_table_is_taken_from_a_spreadsheet(table):
     rows = [{"code": "000001", "名称": "平安银行"}, {"code": "600519", "名称": "贵州茅台"}]
     assert table(files={"file": "code;名称\r\n000001;平安银行\r\n600519;贵州茅台\r\n".encode("gbk")})[1] == rows
     assert table({"csv": "code\t名称\r\n000001\t平安银行"})[1] == rows[:1]
+    assert table({"csv": "```csv\r\nCode,名称\r\n600519,贵州茅台\r\n```"})[1] == rows[1:]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,11 @@ _KEPT = {
     *("sup", "table", "tbody", "td", "tfoot", "th", "thead", "time", "tr", "u", "ul"),
 }
 _INLINE = {"button", "font", "label", "data", "output", "tt", "big", "bdi", "q", "kbd", "var", "nobr"}
-_DROPPED = ("head", "script", "style", "template", "noscript", "svg", "iframe", "object", "select", "textarea")
+# Not `head` itself: where a page leaves out `<body>`, the parser may put its content there.
+_DROPPED = (
+    *("title", "meta", "link", "base", "script", "style", "template", "noscript"),
+    *("svg", "iframe", "object", "select", "textarea"),
+)
 _NAME = re.compile(r"[^\W\d][\w-]*")
 _GENERATED = re.compile(r"\d{4}|^(?:css|sc|jsx|svelte|ember)-|^_|(?:\d[a-z]+){2}", re.IGNORECASE)
 _HEAD = """<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'">"""
@@ -54,7 +58,7 @@ def page_copy(html: str) -> PageCopy:
 
 def _mark(element: Element, selector: str) -> None:
     element.attrib.pop("data-selector", "")
-    if selector and element.tag not in ("html", "body"):
+    if selector and element.tag not in ("html", "head", "body"):
         element.set("data-selector", selector)
     if element.tag not in _KEPT:  # a form or a custom element may still be the part to watch
         element.tag = "span" if element.tag in _INLINE else "div"

@@ -2,12 +2,15 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from monitor.config.rows import Row, rows_from_csv
 from monitor.console.errors import InvalidError, Problem
 
 Grid = list[list[str]]
+
+_CODE_FENCE = re.compile(rb"^(\xef\xbb\xbf)?```\w*(?=\r?$)", re.MULTILINE)  # around a table copied from a chat
 
 
 def grid_of(rows: Sequence[Mapping[str, str]]) -> Grid:
@@ -21,12 +24,15 @@ def rows_of(grid: Grid) -> list[Row]:
     return [dict(zip(header, row, strict=False)) for row in body if any(row)]
 
 
-def read_rows(given: str | bytes) -> list[Row]:
-    """From pasted cells or an uploaded file."""
+def read_rows(given: str | bytes, columns: Iterable[str] = ()) -> list[Row]:
+    """From pasted cells or an uploaded file. A heading that is one of `columns` but for its case becomes that one."""
+    data = given if isinstance(given, bytes) else given.encode("utf-8-sig", errors="replace")
     try:
-        return rows_from_csv(given if isinstance(given, bytes) else given.encode("utf-8-sig", errors="replace"))
+        rows = rows_from_csv(_CODE_FENCE.sub(rb"\1", data))
     except ValueError as error:
         raise InvalidError(Problem("", str(error))) from None
+    spelling = {name.casefold(): name for name in columns if name not in rows[0]}
+    return [{spelling.get(name.casefold(), name): cell for name, cell in row.items()} for row in rows]
 
 
 def as_csv(grid: Grid) -> str:

@@ -26,11 +26,11 @@ def show_rows(visit: ViewerVisit, key: str, view: str = "") -> Response:
 @router.post("/watches/{key}/rows")
 def save_rows(visit: EditorVisit, key: str) -> Response:
     grid, text, revision = _typed_grid(visit), visit.field("csv"), visit.field("revision")
+    job = jobs.get_job(visit.store, key)
     try:
-        rows = rows_of(grid) if grid else read_rows(visit.upload("file") or text)
+        rows = rows_of(grid) if grid else read_rows(visit.upload("file") or text, next(iter(job.rows), ()))
         jobs.set_rows(visit.store, key, rows, revision)
     except ConsoleError as error:
-        job = jobs.get_job(visit.store, key)
         return watch_page(visit, "rows.html", job, error, grid=grid, csv=text, revision=revision)
     return visit.go(f"/watches/{key}/rows", "saved")
 
