@@ -31,45 +31,27 @@ class CrawlerState:
     pid: int | None = None
     running: int = 0
 
+    def __add__(self, other: "CrawlerState") -> "CrawlerState":
+        """Each has groups of its own, and scheduling has stalled when either has."""
+        return CrawlerState(
+            groups=self.groups | other.groups,
+            worked_at=min(self.worked_at, other.worked_at),
+            trouble="; ".join(filter(None, (self.trouble, other.trouble))),
+            warnings=self.warnings + other.warnings,
+            tally=self.tally + other.tally,
+            pid=self.pid or other.pid,
+            running=self.running + other.running,
+        )
+
 
 class Crawler(Protocol):
-    @property
-    def state(self) -> CrawlerState: ...
+    state: CrawlerState
 
     def tend(self) -> None:
         """Called again and again, on one thread."""
 
     def stop(self) -> None:
         """On the same thread."""
-
-
-@dataclass(frozen=True)
-class Both:
-    """Each has groups of its own, and scheduling has stalled when either has."""
-
-    first: Crawler
-    second: Crawler
-
-    @property
-    def state(self) -> CrawlerState:
-        first, second = self.first.state, self.second.state
-        return CrawlerState(
-            groups=first.groups | second.groups,
-            worked_at=min(first.worked_at, second.worked_at),
-            trouble="; ".join(filter(None, (first.trouble, second.trouble))),
-            warnings=first.warnings + second.warnings,
-            tally=first.tally + second.tally,
-            pid=first.pid or second.pid,
-            running=first.running + second.running,
-        )
-
-    def tend(self) -> None:
-        self.first.tend()
-        self.second.tend()
-
-    def stop(self) -> None:
-        self.first.stop()
-        self.second.stop()
 
 
 def pause_after(failures: int) -> float:

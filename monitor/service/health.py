@@ -39,7 +39,7 @@ def health_of(supervisor: Supervisor) -> Health:
 
 
 def _scheduling(supervisor: Supervisor, now: float) -> str | None:
-    state = supervisor.crawler.state
+    state = supervisor.crawling
     if (seconds := now - state.worked_at) <= supervisor.plan.stall_seconds:
         return None
     return _because(f"no due checks were started for {seconds:.0f} s", supervisor.tending.problem or state.trouble)
@@ -64,7 +64,7 @@ def _delivery(supervisor: Supervisor, now: float) -> str | None:
 def _warnings(supervisor: Supervisor) -> Iterator[str]:
     if supervisor.files:
         yield from (f"not applied: {mistake}" for mistake in supervisor.files.mistakes)
-    state = supervisor.crawler.state
+    state = supervisor.crawling
     yield from filter(None, (state.trouble, *state.warnings))
     yield from (f"{chore.name} failed: {chore.problem}" for chore in supervisor.chores if chore.problem)
     yield from (f"delivery by {each.channel_name} waits: {each.error}" for each in supervisor.vitals.latest.retrying)

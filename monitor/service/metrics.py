@@ -15,7 +15,7 @@ def registry_for(supervisor: Supervisor) -> CollectorRegistry:
     registry = CollectorRegistry()
     registry.register(_Figures(supervisor))
     ProcessCollector(registry=registry)
-    ProcessCollector("pagewarden_worker", lambda: supervisor.crawler.state.pid or "none", registry=registry)
+    ProcessCollector("pagewarden_worker", lambda: supervisor.crawling.pid or "none", registry=registry)
     return registry
 
 
@@ -32,7 +32,7 @@ class _Figures(Collector):
         yield healthy
 
     def _counters(self) -> Iterator[Metric]:
-        tally = self._supervisor.crawler.state.tally
+        tally = self._supervisor.crawling.tally
         checks = CounterMetricFamily("pagewarden_checks", "Checks recorded.", labels=["outcome"])
         for reason in Reason:
             checks.add_metric([reason.value], tally.outcomes[reason])
@@ -45,7 +45,7 @@ class _Figures(Collector):
         for name, meaning, value in (
             ("targets", "Pages and rows of active jobs.", vitals.targets),
             ("checks_due", "Checks whose time has come.", vitals.due),
-            ("checks_running", "Checks that the worker has claimed.", supervisor.crawler.state.running),
+            ("checks_running", "Checks that the worker has claimed.", supervisor.crawling.running),
             ("schedule_lag_seconds", "How long the oldest due check has been due.", vitals.lag_seconds),
             ("deliveries_pending", "Messages waiting in the outbox.", vitals.pending),
             ("deliveries_failed", "Messages that were given up on.", vitals.failed),

@@ -4,11 +4,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 from monitor.options import Options
 from monitor.service.chores import Chore
-from monitor.service.crawlers import Both, Crawler
+from monitor.service.crawlers import Crawler, CrawlerState
 from monitor.service.dispatcher import Dispatcher
 from monitor.service.keeper import GRACE_SECONDS, WorkerKeeper
 from monitor.service.reloading import Reloader
@@ -40,15 +42,17 @@ class Supervisor:
         # A connection of its own: SQLite's is held by whoever waits to write, perhaps for a frozen worker.
         self.vitals = VitalsReader(open_store(options.store), plan.stall_seconds)
         self.files = Reloader(store, plan.config, adopt=plan.adopt) if plan.config and not plan.scrapyd else None
-        self.chores: list[Chore] = []
-        self.crawler = self._choose_crawler()
-        self.reading = Chore("Reading the store", lambda: self.vitals.read(self.crawler.state.groups), 1)
+        keeper = WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, plan.console_url, verbose=plan.verbose)
+        self._crawlers: list[Crawler] = [keeper]
+        self.reading = Chore("Reading the store", lambda: self.vitals.read(self.crawling.groups), 1)
         self.writing = Chore("Writing to the store", self._probe, min(5, plan.stall_seconds / 4))
-        self.tending = Chore("Starting checks", self.crawler.tend, 0.2, self.crawler.stop)
+        self.tending = Chore("Starting checks", keeper.tend, 0.2, keeper.stop)
         retention = Chore("Retention", lambda: sweep(store, time.time()), SWEEP_SECONDS)
-        self.chores += [self.reading, self.writing, self.tending, retention]
+        self.chores = [self.reading, self.writing, self.tending, retention]
         if self.files:
             self.chores.append(Chore("Loading the job files", self.files.poll, 0.5))
+        if plan.scrapyd and plan.config:
+            self._add_scrapyd(plan.config)
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -64,16 +68,17 @@ class Supervisor:
                 chore.stop()
             self.tending.join(GRACE_SECONDS + 5)
 
-    def _choose_crawler(self) -> Crawler:
-        plan = self.plan
-        keeper = WorkerKeeper(self._wanted, self.vitals, plan.stall_seconds, plan.console_url, verbose=plan.verbose)
-        if not (plan.scrapyd and plan.config):
-            return keeper
-        # The console's jobs are in no egg, so the worker keeps them, and their being due must start no run.
-        theirs = VitalsReader(self._store, plan.stall_seconds)
-        dispatcher = Dispatcher(self._store, theirs, self.options, plan.scrapyd, plan.config, plan.stall_seconds)
+    @property
+    def crawling(self) -> CrawlerState:
+        return reduce(add, (crawler.state for crawler in self._crawlers))
+
+    def _add_scrapyd(self, config: Path) -> None:
+        """The console's jobs are in no egg, so the worker keeps them, and their being due must start no run."""
+        plan, theirs = self.plan, VitalsReader(self._store, self.plan.stall_seconds)
+        dispatcher = Dispatcher(self._store, theirs, self.options, plan.scrapyd, config, plan.stall_seconds)
+        self._crawlers.append(dispatcher)
         self.chores.append(Chore("Looking for work for scrapyd", lambda: theirs.read(dispatcher.state.groups), 1))
-        return Both(keeper, dispatcher)
+        self.chores.append(Chore("Starting runs on scrapyd", dispatcher.tend, 0.2, dispatcher.stop))
 
     def _wanted(self) -> frozenset[str]:
         return frozenset({CONSOLE, *self.plan.extra_groups}).union(self.files.groups if self.files else ())

@@ -75,7 +75,7 @@ def test_serve_starts_due_runs_and_shows_those_that_fail(warden, site, scrapyd, 
     [event] = wait_until(lambda: events(scrapyd))
 
     assert event["added"] == ["Fee 12"]
-    assert service.health()["code"] == 200
+    wait_until(lambda: service.health()["code"] == 200)
     assert "does not answer" in service.warnings()
     assert "hidden-word" not in service.warnings() + service.log()
     with warden.store() as store:
