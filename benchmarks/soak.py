@@ -94,6 +94,7 @@ def service(folder: Path, jobs: int) -> Iterator[int]:
         port = spare.getsockname()[1]
     env = {name: value for name, value in os.environ.items() if not name.startswith("PAGEWARDEN_")}
     env |= {"PAGEWARDEN_STORE": f"sqlite:///{folder}/store.db", "PAGEWARDEN_ALLOW_NETWORKS": "127.0.0.1/32"}
+    env |= {"PAGEWARDEN_OPEN_METRICS": "1"}
     command = [sys.executable, "-m", "monitor", "serve", f"--config={folder}/soak.json", f"--port={port}"]
     with subprocess.Popen(command, env=env | {"PAGEWARDEN_MIN_INTERVAL": "0"}, stderr=subprocess.DEVNULL) as process:
         try:

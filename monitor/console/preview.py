@@ -42,6 +42,7 @@ class Preview:
     content_type: str = ""
     lines: list[PreviewLine] = field(default_factory=list)
     items: list[dict[str, Any]] = field(default_factory=list)
+    item_count: int = 0  # `items` has only the first
     warnings: list[str] = field(default_factory=list)
     html: str = ""  # of an HTML page, as the site sent it: never to be served as it is
 

@@ -1,6 +1,7 @@
 """The process behind a preview: a job on standard input, and what it would watch on standard output."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 
@@ -21,6 +22,7 @@ _MOST_LINES, _MOST_ITEMS, _MOST_PAGES = 5000, 500, 3
 
 
 def main() -> None:
+    logging.getLogger("monitor").addHandler(logging.NullHandler())  # a failure is for the user, and names their URL
     definition = json.load(sys.stdin)
     first_row = next(iter(stored_job(definition).rows), "")  # which also refuses what a user may not ask for
     path = Path("preview.json")
@@ -66,6 +68,7 @@ def _preview_of(check: Check) -> Preview:
         content_type=reply.content_type if reply else "",
         lines=lines,
         items=[entry.fields for entry in check.entries[:_MOST_ITEMS]],
+        item_count=len(check.entries),
         warnings=list(map(masked_urls, check.all_warnings())),
         html=redact_page(decode(reply.body, reply.content_type).text) if reply and is_html else "",
     )

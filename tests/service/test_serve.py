@@ -90,11 +90,11 @@ def test_a_new_group_is_run_and_sigterm_lets_its_check_finish(warden, site, serv
 
 def test_health_answers_and_fails_while_the_store_hangs(warden, serve):
     service = serve("--stall-seconds", "3")
-    assert service.health()["code"] == 200
+    wait_until(lambda: service.health()["code"] == 200)
     with closing(sqlite3.connect(warden.folder / "store.db", timeout=60)) as other:
         other.execute("BEGIN IMMEDIATE")
-        wait_until(lambda: service.health()["code"] == 503)
-        assert "could not be written" in service.health()["checks"]["store"]
+        wait_until(lambda: "could not be written" in service.health()["checks"]["store"])
+        assert service.health()["code"] == 503
         assert service.metrics()["healthy store"] == 0
     wait_until(lambda: service.health()["code"] == 200)
 

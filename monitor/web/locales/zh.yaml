@@ -6,7 +6,6 @@ A check is on its way.: 即将开始检查。
 a name has up to 64 letters, digits and . @ + - _, without spaces: 用户名最多 64 个字符，可用文字、数字和 . @ + - _，不能有空格
 a password has 10 to 1024 characters: 密码须为 10 到 1024 个字符
 A plain copy, without pictures or scripts.: 这是页面的纯文本副本，不含图片和脚本。
-A product's price and stock: 商品的价格和库存
 Access token: 访问令牌
 Add a channel: 添加通知渠道
 Add a channel first.: 请先添加一个通知渠道。
@@ -179,10 +178,10 @@ Name the companies to look for in a watch's settings.: 请在监控的设置中�
 Negative: 负面
 Negative stories: 负面消息
 Neutral: 中性
-New entries in a list or feed: 列表或订阅源的新条目
 New entries of lists and feeds, with a summary, keywords and sentiment.: 列表和订阅源的新条目，附摘要、关键词和情绪。
 New entry: 新条目
 New items: 新内容
+New items in a list: 列表或订阅源的新条目
 New password: 新密码
 New today: 今日新增
 Next attempt: 下次尝试
@@ -241,6 +240,7 @@ Period: 时间范围
 Port (587 if empty): 端口（默认 587）
 Positive: 正面
 Preview: 预览
+Price and stock: 商品的价格和库存
 Prices and other numeric fields are charted as they move.: 价格等数值字段变动后会绘成图表。
 Quiet hours: 免打扰时段
 Read the article: 阅读全文

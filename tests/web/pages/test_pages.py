@@ -142,3 +142,10 @@ def test_a_channel_is_edited_without_typing_its_secrets_again(console):
     assert client.post(form, data=values | {"digest": "15m"}).status_code == 303
     saved = console.store.subscriptions.channel("viewer", "mail").definition
     assert (saved["password"], saved["digest"], len(saved["to"])) == ("hidden-word", "15m", 2)
+
+
+def test_a_preview_names_the_fields_that_levels_can_use(console, site):
+    site["/"] = "<table><tr><th>Code<th>Last<tr><td>AAA<td>20<tr><td>BBB<td>31</table>"
+    reply = console.client("editor").post("/add", data={"base": "{}", "url": site.url(), "items": "table"})
+    shown = " ".join(fromstring(reply.text).get_element_by_id("watched").text_content().split())
+    assert shown.endswith("2 entries found. Code AAA Last 20 Code BBB Last 31")

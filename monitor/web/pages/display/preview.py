@@ -8,6 +8,7 @@ from monitor.detect.strategies import Auto
 from monitor.detect.words import Piece, word_diff
 from monitor.errors import CheckError, ExtractError
 from monitor.web.pages.display.diffs import MAX_ROWS
+from monitor.web.pages.display.entries import Story, story_of
 from monitor.web.pages.display.page_copy import PageCopy, page_copy
 
 
@@ -23,7 +24,8 @@ class ShownLine:
 class ShownPreview:
     lines: list[ShownLine]
     is_cut: bool
-    entries: int
+    entries: list[Story]
+    entry_count: int
     warnings: list[str]
     copy: PageCopy | None
 
@@ -37,7 +39,8 @@ def shown_preview(preview: Preview, auto: Auto | None) -> ShownPreview:
     # As in a check: if the rules would blank all that is watched, then that is the very thing to watch.
     if not any(_has_substance(line) for line in shown):
         shown = [_shown(line, None) for line in lines]
-    return ShownPreview(shown, len(preview.lines) > MAX_ROWS, len(preview.items), preview.warnings, _copy(preview.html))
+    is_cut, entries = len(preview.lines) > MAX_ROWS, list(map(story_of, preview.items))
+    return ShownPreview(shown, is_cut, entries, preview.item_count, preview.warnings, _copy(preview.html))
 
 
 def _shown(line: PreviewLine, masker: Masker | None) -> ShownLine:

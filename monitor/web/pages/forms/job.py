@@ -14,8 +14,8 @@ Definition = dict[str, Any]
 
 MODES = {
     "": phrase("Any change of the text"),
-    "auto": phrase("New entries in a list or feed"),
-    "product": phrase("A product's price and stock"),
+    "auto": phrase("New items in a list"),
+    "product": phrase("Price and stock"),
     "table": phrase("The rows of a table"),
 }
 ELSEWHERE = "yaml"  # stands for a value that is too rich for its field
