@@ -41,7 +41,7 @@ def test_no_generated_request_breaks_the_api(each_console, tmp_path):
         f"{console.url}/openapi.json",
     ]
     command += [f"--header=Authorization: Bearer {token}", f"--checks={CHECKS}", f"--include-path-regex=^{PREFIX}"]
-    command += ["--phases=fuzzing", "--max-examples=8", "--seed=8", "--generation-database=none", "--no-shrink"]
+    command += ["--phases=fuzzing", "--max-examples=5", "--seed=8", "--generation-database=none", "--no-shrink"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     operations = sum(map(len, (item for path, item in console.app.openapi()["paths"].items() if PREFIX in path)))

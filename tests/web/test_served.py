@@ -10,10 +10,12 @@ from tests.support.waiting import wait_until
 from tests.support.warden import Warden, paragraphs
 
 
-def test_from_the_first_start_to_an_alert(each_warden, site):
+def test_from_the_first_start_to_an_alert(tmp_path, mongo_url, site):
+    """By the API and on MongoDB. The same journey in a browser is on SQLite."""
+    warden = Warden(tmp_path, mongo_url)
     site["/"], site["/hook"] = paragraphs("Price 20", "Lucky colour: red"), "ok"
-    each_warden.env["PAGEWARDEN_OPEN_METRICS"] = ""
-    service = Service(each_warden)
+    warden.env["PAGEWARDEN_OPEN_METRICS"] = ""
+    service = Service(warden)
     address = service.url
     try:
         with httpx.Client(base_url=f"{address}/api/v1", trust_env=False, timeout=60) as api:

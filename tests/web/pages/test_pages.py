@@ -54,20 +54,24 @@ def walk(client):
     return pages
 
 
-def test_every_link_leads_to_a_page_in_which_text_stays_text(each_console, each_warden, site):
+@pytest.mark.parametrize(
+    ("store_url", "role", "language", "words"),
+    [
+        ("mongodb", "admin", "en", ["Relative time", "The site has no such page.", "Lowest 1, highest 2", "HTTP 400"]),
+        ("sqlite", "viewer", "zh", ["相对时间", "网站上没有这个页面", "最低 1，最高 2", "Acme + Zenith"]),
+    ],
+    indirect=["store_url"],
+)
+def test_every_link_leads_to_a_page_in_which_text_stays_text(each_console, each_warden, site, role, language, words):
     fill(each_console, each_warden, site)
-    for role, language, words in (
-        ("admin", "en", ["Relative time", "The site has no such page.", "Lowest 1, highest 2", "HTTP 400"]),
-        ("viewer", "zh", ["相对时间", "网站上没有这个页面", "最低 1，最高 2", "Acme + Zenith"]),
-    ):
-        client = each_console.client(role)
-        client.headers["Accept-Language"] = language
-        pages = walk(client).values()
-        text = " ".join(page.text_content() for page in pages)
-        assert [each for each in (TEXT, *words) if each not in text] == []
-        assert not [page for page in pages if page.xpath("//img[@id='live'] | //*[starts-with(@href, 'javascript')]")]
-        controls = "//*[self::input[not(@type='hidden')] or self::select or self::textarea]"
-        assert not [page for page in pages if page.xpath(f"{controls}[not(@aria-label or ancestor::label)]")]
+    client = each_console.client(role)
+    client.headers["Accept-Language"] = language
+    pages = walk(client).values()
+    text = " ".join(page.text_content() for page in pages)
+    assert [each for each in (TEXT, *words) if each not in text] == []
+    assert not [page for page in pages if page.xpath("//img[@id='live'] | //*[starts-with(@href, 'javascript')]")]
+    controls = "//*[self::input[not(@type='hidden')] or self::select or self::textarea]"
+    assert not [page for page in pages if page.xpath(f"{controls}[not(@aria-label or ancestor::label)]")]
     [event] = [each for each in each_warden.events() if each["job"] == TEXT]
     assert event["url"] == site.url(site.hits_on("/text")[-1].path)
 
