@@ -13,7 +13,7 @@ from monitor.store.jobs import job_key
 from monitor.store.marks import ReadState
 from monitor.store.terms import Facet, facet_term, query_terms
 
-MOST_COUNTED = 1000
+MOST_COUNTED, MOST_CHANGES = 1000, 5000
 
 _LISTED_BYTES = 20_000  # of each event in a list; `truncated` marks one that has more
 _BATCH = 200
@@ -56,6 +56,11 @@ def every_event(store: Store, user: str, wanted: Filter) -> Iterator[InboxEvent]
     numbers = _numbers(store, wanted, marks, _BATCH)
     while batch := list(islice(numbers, _BATCH // 4)):
         yield from (_shown(each, marks) for each in store.events.load(batch))
+
+
+def latest_changes(store: Store, user: str, since: float) -> list[Event]:
+    """Up to MOST_CHANGES, for counting."""
+    return [each.event for each in islice(every_event(store, user, Filter(kind="changed", since=since)), MOST_CHANGES)]
 
 
 def events_after(store: Store, user: str, wanted: Filter, after: int) -> tuple[list[InboxEvent], int]:

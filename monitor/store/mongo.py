@@ -17,6 +17,7 @@ from pymongo.errors import BulkWriteError, ConnectionFailure, DuplicateKeyError,
 from monitor.errors import AwayError, StoreError
 from monitor.secrets import without_credentials
 from monitor.store import mongo_writes
+from monitor.store.mongo_search import led_by_rarest
 from monitor.store.mongo_writes import Operation, field, to_document, to_filter, to_operation, to_row
 from monitor.store.tables import TERMS, Add, Row, Table, Transaction, Where, Write
 
@@ -62,7 +63,8 @@ class MongoBackend:
         projection = {"_id": False, "pending": True, **dict.fromkeys(map(field, columns), True)} if columns else None
         sort = [(field(name.removeprefix("-")), -1 if name[0] == "-" else 1) for name in order]
         with self._guarded():
-            documents = list(self._db[table].find(to_filter(where), projection, limit=limit, sort=sort or None))
+            where, rest = led_by_rarest(self._db[table], where)
+            documents = list(self._db[table].find(to_filter(where) | rest, projection, limit=limit, sort=sort or None))
             if table == "targets":  # a commit made on top of an open journal would overwrite it
                 self._roll_forward([document for document in documents if "pending" in document])
         return [to_row(_without_bookkeeping(document)) for document in documents]

@@ -111,3 +111,12 @@ def test_the_feed_takes_only_a_feed_token_in_its_url(console):
     [entry] = feed.entries
     assert (feed.bozo, feed.version, entry.title_detail.type) == (False, "atom10", "text/plain")
     assert (entry.title, entry.link) == ("news: <b>利率</b>", f"{console.url}/events/{event.id}")
+
+
+def test_the_wallboards_figures(console):
+    announce(console.store, "a", items=news("Acme buys Zenith", "positive", "Acme", "Zenith"))
+    announce(console.store, "b", items=news("Acme is fined", "negative", "Acme"))
+    found = console.client("viewer").get("/api/v1/trends?hours=3").json()
+    assert (len(found["hours"]), sum(found["volume"]), sum(found["sentiment"]["negative"])) == (3, 2, 1)
+    assert found["companies"] == {"Acme": {"positive": 1, "negative": 1}, "Zenith": {"positive": 1}}
+    assert found["together"] == [{"companies": ["Acme", "Zenith"], "stories": 1}]

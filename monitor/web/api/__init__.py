@@ -3,7 +3,7 @@
 from fastapi import Depends, FastAPI
 from fastapi.security import APIKeyCookie, HTTPBearer
 
-from monitor.web.api import account, channels, events, history, jobs, live, login, operations, users
+from monitor.web.api import account, channels, events, history, jobs, live, login, operations, trends, users
 from monitor.web.auth import SESSION_COOKIE
 from monitor.web.errors import ErrorReply
 
@@ -18,6 +18,6 @@ def install_api(app: FastAPI) -> None:
     ]
     errors = {"model": ErrorReply, "description": "The request was refused, or could not be served."}
     app.include_router(login.router, prefix=PREFIX, responses={"4XX": errors, "5XX": errors})
-    for part in (account, users, jobs, history, events, channels, operations):
+    for part in (account, users, jobs, history, events, trends, channels, operations):
         app.include_router(part.router, prefix=PREFIX, dependencies=schemes, responses={"4XX": errors, "5XX": errors})
     app.include_router(live.router, prefix=PREFIX)

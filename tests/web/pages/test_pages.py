@@ -153,3 +153,17 @@ def test_a_preview_names_the_fields_that_levels_can_use(console, site):
     reply = console.client("editor").post("/add", data={"base": "{}", "url": site.url(), "items": "table"})
     shown = " ".join(fromstring(reply.text).get_element_by_id("watched").text_content().split())
     assert shown.endswith("2 entries found. Code AAA Last 20 Code BBB Last 31")
+
+
+def test_an_ignored_line_can_be_watched_again(console):
+    key, client = jobs.create_job(console.store, {"url": "https://example.invalid/"}).summary.key, console.client()
+    for line in ("Rate (p.a.) 3%", "Lucky colour"):
+        client.post(f"/watches/{key}/ignore", data={"line": line})
+
+    def ignored():
+        return fromstring(client.get(f"/watches/{key}/noise").text).xpath("//tr")
+
+    assert [row[0].text for row in ignored()] == ["Rate (p.a.) 3%", "Lucky colour"]
+    [form] = ignored()[0].iter("form")
+    client.post(form.action, data=dict(form.form_values()))
+    assert [row[0].text for row in ignored()] == ["Lucky colour"]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import datetime
-from itertools import islice
 from typing import NamedTuple
 
 from fastapi import APIRouter, Response
@@ -29,7 +28,6 @@ SPANS = {
     "day": Span(phrase("24 hours"), 3600, 24, "%H:%M"),
     "week": Span(phrase("7 days"), 86400, 7, "%m-%d"),
 }
-MOST_EVENTS = 5000
 _SOURCES_SHOWN = 6
 _WORST_FIRST = {"failing": 0, "silent": 1, "ok": 2}
 
@@ -39,8 +37,7 @@ def show_wall(visit: ViewerVisit, span: str = "day") -> Response:
     chosen, clock, newest = SPANS.get(span, SPANS["day"]), visit.clock, inbox.newest_seq(visit.store)
     offset = datetime.fromtimestamp(clock.now, clock.zone).utcoffset()
     period = Period.up_to(clock.now, chosen.step, chosen.steps, offset.total_seconds() if offset else 0)
-    wanted = inbox.Filter(kind="changed", since=period.earlier_start)
-    events = [each.event for each in islice(inbox.every_event(visit.store, visit.name, wanted), MOST_EVENTS)]
+    events = inbox.latest_changes(visit.store, visit.name, period.earlier_start)
     counted, jobs = trends(events, period), all_jobs(visit.store)
     labels = [clock.format(start, chosen.label) for start in period.starts]
     return visit.page(
@@ -49,7 +46,7 @@ def show_wall(visit: ViewerVisit, span: str = "day") -> Response:
         span=chosen,
         newest=newest,
         trends=counted,
-        cut_at=MOST_EVENTS if len(events) == MOST_EVENTS else 0,
+        cut_at=len(events) if len(events) == inbox.MOST_CHANGES else 0,
         volume=bar_chart(labels, volume=counted.volume),
         sentiment=bar_chart(labels, **counted.sentiment),
         health=Counter(job.state for job in jobs),
