@@ -17,7 +17,7 @@ from monitor.store.jobs import job_key
 from monitor.web.pages.assets import asset_url
 from monitor.web.pages.display.advice import advice
 from monitor.web.pages.display.charts import short_number
-from monitor.web.pages.display.diffs import pair_row
+from monitor.web.pages.display.diffs import glimpse, pair_row
 from monitor.web.pages.display.entries import stories_in
 from monitor.web.pages.display.labels import LABELS, NOISE_RULES, SCHEDULES, Label
 from monitor.web.pages.display.language import LANGUAGES, Translator
@@ -60,6 +60,7 @@ def templates(language: Language) -> Environment:
         subject=subject,
         stories_in=stories_in,
         pair_row=pair_row,
+        glimpse=glimpse,
         static=asset_url,
         link=link,
         event_path=event_path,

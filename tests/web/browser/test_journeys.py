@@ -73,7 +73,7 @@ def test_from_the_first_start_to_a_live_alert(service, site, visitor):
     site["/"] = fees(18, "blue")
     page.goto(watch)
     press(page, "Check now")
-    expect(inbox.locator(".event.unread")).to_contain_text("18")
+    expect(inbox.locator(".event.unread ins")).to_have_text(["18", "blue"])
     expect(inbox.locator("#unread")).to_have_text("1")
 
     [hit] = wait_until(lambda: site.hits_on("/hook")[1:])

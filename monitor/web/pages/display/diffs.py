@@ -12,6 +12,7 @@ from monitor.extract.content import Content, Line
 
 MAX_ROWS = 2000
 _CONTEXT_LINES = 2
+_LONGEST_GLIMPSED, _GLIMPSE_CHARACTERS = 2000, 160
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,12 @@ class Diff:
 
 def event_diff(unified: str) -> Diff:
     return _bounded(_event_rows(unified))
+
+
+def glimpse(unified: str) -> list[DiffRow]:
+    """The rows of a change that is short enough to show whole in a list; otherwise none."""
+    rows = [row for row in _event_rows(unified) if row.state != "heading"] if len(unified) < _LONGEST_GLIMPSED else []
+    return rows if sum(len(piece.text) for row in rows for piece in row.pieces) <= _GLIMPSE_CHARACTERS else []
 
 
 def versions_diff(old: Content, new: Content) -> Diff:
