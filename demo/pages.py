@@ -18,11 +18,15 @@ _ANNOUNCEMENTS = (
         "示例银行预计上半年净利润同比下降35%，主要原因是不良贷款增加，利息收入下滑。本次预告未经审计。",
     ),
 )
+_FURNITURE = (
+    '<nav><a href="/fees">Fees</a> <a href="/rates">Rates</a> <a href="/news/">News</a></nav>{}'
+    "<footer>© 2026 Sample Finance. All rights reserved.</footer>"
+)
 
 
 def pages(edition: int) -> dict[str, Page]:
     articles = {
-        f"/news/{at}": _html(f"<article><h1>{title}</h1><p>{text}</p></article>")
+        f"/news/{at}": html_page(f"<article><h1>{title}</h1><p>{text}</p></article>")
         for at, (title, text) in enumerate(_ANNOUNCEMENTS)
     }
     return articles | {
@@ -37,12 +41,12 @@ def pages(edition: int) -> dict[str, Page]:
 def _about(edition: int) -> Page:
     """Only noise changes here."""
     stamp = f"Updated {3 + edition} hours ago · {1204 + 37 * edition} views"
-    return _html(f"<h1>About us</h1><p>{stamp}</p><p>We publish rates, fees and announcements.</p>")
+    return html_page(f"<h1>About us</h1><p>{stamp}</p><p>We publish rates, fees and announcements.</p>", _FURNITURE)
 
 
 def _fees(edition: int) -> Page:
     rule = ("are not charged", "are charged")[edition]
-    return _html(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
+    return html_page(f"<h1>Fee schedule</h1><h2>Transfers</h2><p>Transfers abroad {rule} a handling fee.</p>")
 
 
 def _rates(edition: int) -> Page:
@@ -56,7 +60,7 @@ def _rates(edition: int) -> Page:
 def _announcements(edition: int) -> Page:
     shown = list(enumerate(_ANNOUNCEMENTS))[: (3, 5)[edition]]
     rows = (f'<li><a href="{at}">{title}</a> <span>2026-03-0{at + 1}</span></li>' for at, (title, _) in reversed(shown))
-    return _html(f"<h1>Announcements</h1><ul>{''.join(rows)}</ul>")
+    return html_page(f"<h1>Announcements</h1><ul>{''.join(rows)}</ul>")
 
 
 def _quotes(edition: int) -> Page:
@@ -64,5 +68,5 @@ def _quotes(edition: int) -> Page:
     return "application/json", json.dumps({"data": data}).encode()
 
 
-def _html(main: str) -> Page:
-    return "text/html; charset=utf-8", f"<!doctype html><main>{main}</main>".encode()
+def html_page(main: str, around: str = "{}") -> Page:
+    return "text/html; charset=utf-8", f"<!doctype html>{around.format(f'<main>{main}</main>')}".encode()

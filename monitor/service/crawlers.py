@@ -1,4 +1,4 @@
-"""What the service needs of whatever does its checks: a child process, or scrapyd."""
+"""What the service needs of whatever does its checks: a child process, scrapyd, or both."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -30,6 +30,18 @@ class CrawlerState:
     tally: Tally = field(default_factory=Tally)
     pid: int | None = None
     running: int = 0
+
+    def __add__(self, other: "CrawlerState") -> "CrawlerState":
+        """Each has groups of its own, and scheduling has stalled when either has."""
+        return CrawlerState(
+            groups=self.groups | other.groups,
+            worked_at=min(self.worked_at, other.worked_at),
+            trouble="; ".join(filter(None, (self.trouble, other.trouble))),
+            warnings=self.warnings + other.warnings,
+            tally=self.tally + other.tally,
+            pid=self.pid or other.pid,
+            running=self.running + other.running,
+        )
 
 
 class Crawler(Protocol):

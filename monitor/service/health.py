@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from monitor import __version__
+from monitor.masking import masked_urls
 from monitor.secrets import redact
 from monitor.service.supervisor import Supervisor
 
@@ -25,8 +26,8 @@ class Health:
         return {
             "status": "ok" if self.is_ok else "stalled",
             "version": __version__,
-            "checks": {part: redact(stall or "ok") for part, stall in self.stalls.items()},
-            "warnings": list(map(redact, self.warnings[:_LISTED_WARNINGS])),
+            "checks": {part: _public(stall or "ok") for part, stall in self.stalls.items()},
+            "warnings": list(map(_public, self.warnings[:_LISTED_WARNINGS])),
         }
 
 
@@ -38,7 +39,7 @@ def health_of(supervisor: Supervisor) -> Health:
 
 
 def _scheduling(supervisor: Supervisor, now: float) -> str | None:
-    state = supervisor.crawler.state
+    state = supervisor.crawling
     if (seconds := now - state.worked_at) <= supervisor.plan.stall_seconds:
         return None
     return _because(f"no due checks were started for {seconds:.0f} s", supervisor.tending.problem or state.trouble)
@@ -63,10 +64,14 @@ def _delivery(supervisor: Supervisor, now: float) -> str | None:
 def _warnings(supervisor: Supervisor) -> Iterator[str]:
     if supervisor.files:
         yield from (f"not applied: {mistake}" for mistake in supervisor.files.mistakes)
-    state = supervisor.crawler.state
+    state = supervisor.crawling
     yield from filter(None, (state.trouble, *state.warnings))
     yield from (f"{chore.name} failed: {chore.problem}" for chore in supervisor.chores if chore.problem)
     yield from (f"delivery by {each.channel_name} waits: {each.error}" for each in supervisor.vitals.latest.retrying)
+
+
+def _public(text: str) -> str:
+    return masked_urls(redact(text))
 
 
 def _because(what: str, cause: str) -> str:

@@ -45,15 +45,16 @@ def serve(
     log_days: LogDays = KEPT_LOG_DAYS,
     verbose: Verbose = False,
 ) -> None:
-    """Check each job when it is due, deliver, and answer HTTP, until stopped."""
+    """Check each job when it is due, deliver, and serve the console and the API, until stopped."""
     from monitor.crawl.launch import patiently
     from monitor.service.app import create_app
     from monitor.service.context import Context
     from monitor.service.log_lines import LogPlan, start_logs
     from monitor.service.scrapyd_api import Scrapyd
-    from monitor.service.serving import listen, serve_until_stopped
+    from monitor.service.serving import listen, own_address, serve_until_stopped
     from monitor.service.supervisor import Plan, Supervisor
     from monitor.store import open_store
+    from monitor.web.serving import add_console
 
     options = Options.read()
     if scrapyd and (not config or group or adopt):
@@ -61,7 +62,6 @@ def serve(
     if config and not scrapyd and not config.expanduser().exists():
         raise UsageError(f"--config: there is no file or folder {config}")
     nodes = [Scrapyd(url, scrapyd_project) for url in scrapyd or ()]
-    plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes)
     with listen(host, port) as listener:
         start_logs(LogPlan("serve", log_folder(log_dir, options), log_days, log_json, verbose))
         # Never closed: closing would wait for a store that hangs, and every write is durable already.
@@ -69,5 +69,10 @@ def serve(
         known = [each.name for each in store.jobs.groups()]
         for stranger in sorted(set(group or ()) - set(known)):
             logger.warning("--group has no jobs yet: %s", unknown("group", stranger, known))
-        context = Context(store, options, Supervisor(store, options, plan), host, listener.getsockname()[1])
-        serve_until_stopped(create_app(context), context, listener)
+        port = listener.getsockname()[1]
+        address = options.public_url or own_address(host, port)
+        plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes, address)
+        context = Context(store, options, Supervisor(store, options, plan), host, port)
+        app = create_app(context)
+        add_console(app, context)
+        serve_until_stopped(app, context, listener)

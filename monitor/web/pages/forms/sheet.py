@@ -1,0 +1,41 @@
+"""The `for_each` table as one block of text, which a spreadsheet's cells can be pasted into."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from monitor.config.rows import Row, rows_from_csv
+from monitor.console.errors import InvalidError, Problem
+
+Grid = list[list[str]]
+
+_CODE_FENCE = re.compile(rb"^(\xef\xbb\xbf)?```\w*(?=\r?$)", re.MULTILINE)  # around a table copied from a chat
+
+
+def grid_of(rows: Sequence[Mapping[str, str]]) -> Grid:
+    """The header first."""
+    return [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+
+
+def rows_of(grid: Grid) -> list[Row]:
+    """A row that was emptied is gone."""
+    header, *body = ([cell.strip() for cell in row] for row in grid)
+    return [dict(zip(header, row, strict=False)) for row in body if any(row)]
+
+
+def read_rows(given: str | bytes, columns: Iterable[str] = ()) -> list[Row]:
+    """From pasted cells or an uploaded file. A heading that is one of `columns` but for its case becomes that one."""
+    data = given if isinstance(given, bytes) else given.encode("utf-8-sig", errors="replace")
+    try:
+        rows = rows_from_csv(_CODE_FENCE.sub(rb"\1", data))
+    except ValueError as error:
+        raise InvalidError(Problem("", str(error))) from None
+    spelling = {name.casefold(): name for name in columns if name not in rows[0]}
+    return [{spelling.get(name.casefold(), name): cell for name, cell in row.items()} for row in rows]
+
+
+def as_csv(grid: Grid) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(grid)
+    return text.getvalue()
