@@ -10,11 +10,12 @@ else:
 __all__ = ["compress", "decompress", "zstd"]
 
 _SMALLEST_DICTIONARY = 8
+_PACKER = zstd.ZstdCompressor(level=1)  # it has a lock of its own, and keeps its tables between frames
 
 
 def compress(data: bytes, base: bytes = b"") -> bytes:
     if len(base) < _SMALLEST_DICTIONARY:
-        return zstd.compress(data, level=1)
+        return _PACKER.compress(data, _PACKER.FLUSH_FRAME)
     return zstd.compress(data, level=6, zstd_dict=zstd.ZstdDict(base, is_raw=True).as_prefix)
 
 

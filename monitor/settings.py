@@ -18,9 +18,7 @@ DOWNLOAD_HANDLERS_BASE: dict[str, str] = {}
 DOWNLOADER_MIDDLEWARES_BASE: dict[str, int] = {}
 SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
 EXTENSIONS_BASE = {
-    name: rank
-    for name, rank in default_settings.EXTENSIONS_BASE.items()
-    if name.endswith(("CoreStats", "CloseSpider", "Exporter"))
+    name: rank for name, rank in default_settings.EXTENSIONS_BASE.items() if name.endswith(("CloseSpider", "Exporter"))
 }
 
 DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "monitor.crawl.handler.GuardedHandler")

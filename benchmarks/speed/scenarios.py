@@ -122,9 +122,10 @@ def history(bench: Bench) -> Iterator[Measured]:
 
 
 def scale(bench: Bench) -> Iterator[Measured]:
-    for pages in (10_000, 100_000):
-        warden = Pagewarden(bench.place(), bench.site, pages)
-        yield from replace(bench, runs=1).race(f"{pages:,} jobs", {"Pagewarden": warden})
+    entrants: dict[str, Contestant] = {
+        f"Pagewarden, {pages:,} jobs": Pagewarden(bench.place(), bench.site, pages) for pages in (10_000, 100_000)
+    }
+    return replace(bench, runs=1).race("scale", entrants)
 
 
 def one(bench: Bench) -> Iterator[Measured]:
@@ -132,7 +133,7 @@ def one(bench: Bench) -> Iterator[Measured]:
 
 
 def workers(bench: Bench) -> Iterator[Measured]:
-    for name, pages, selects in (("workers", 10_000, True), ("workers, URL only", 2000, False)):
+    for name, pages, selects in (("workers", 5000, True), ("workers, URL only", 2000, False)):
         entrants: dict[str, Contestant] = {
             f"--workers {number}": Pagewarden(bench.place(), bench.site, pages, selects, workers=number)
             for number in (1, 2)

@@ -62,10 +62,10 @@ def excerpt_of(reply: Reply, rules: Rules) -> Excerpt | None:
         return None
     reply = page_within(reply)
     text, encoding = decode(reply.body, reply.content_type, rules.encoding)
-    # The two parsers read a NUL differently.
-    if kind_of(text, reply.content_type) != "html" or is_binary(reply.body, text) or "\0" in text:
+    if kind_of(text, reply.content_type) != "html" or is_binary(reply.body, text):
         return None
-    return _scan(without_controls(reply.body if encoding == UTF8 else text.encode(UTF8, "replace")), first.selector)
+    page = reply.body if encoding == UTF8 else text.encode(UTF8, "replace")
+    return None if b"\0" in page else _scan(without_controls(page), first.selector)  # the parsers differ on a NUL
 
 
 def _scan(page: bytes, selector: str) -> Excerpt | None:

@@ -40,8 +40,8 @@ _CONTROLS_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
 
 def without_controls(page: bytes) -> bytes:
-    """lxml refuses to move text that holds them."""
-    return page.translate(_CONTROLS_AS_SPACES)
+    """lxml refuses to move text that holds them. They are rare, and looking for each is quicker than translating."""
+    return page.translate(_CONTROLS_AS_SPACES) if any(code in page for code in _CONTROLS) else page
 
 
 def parse_xml(text: str) -> Element:

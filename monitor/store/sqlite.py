@@ -3,14 +3,15 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from itertools import compress, zip_longest
 from pathlib import Path
 from typing import Any
 
 from monitor.errors import StoreError
-from monitor.store.tables import TERMS, Add, Delete, Put, Row, Table, Transaction, Update, Where, Write
+from monitor.store.sqlite_statements import condition_of, names, statement, statements
+from monitor.store.tables import TERMS, Add, Row, Table, Transaction, Update, Where, Write
 
 IN_MEMORY = ":memory:"
 
@@ -51,18 +52,18 @@ class SqliteBackend:
     ) -> list[Row]:
         if any(operator == "has" for _, operator, _ in where):
             return self._search(table, where, order, limit, columns)
-        condition, values = _condition(where)
-        sql = f"SELECT {_names(columns) or '*'} FROM [{table}] WHERE {condition}"
+        condition, values = condition_of(where)
+        sql = f"SELECT {names(columns) or '*'} FROM [{table}] WHERE {condition}"
         if order:
             sql += " ORDER BY " + ", ".join(f"[{name[1:]}] DESC" if name[0] == "-" else f"[{name}]" for name in order)
         return self._query(f"{sql} LIMIT ?", [*values, limit or -1])
 
     def count(self, table: str, where: Where = ()) -> int:
-        condition, values = _condition(where)
+        condition, values = condition_of(where)
         return int(self._query(f"SELECT count(*) AS n FROM [{table}] WHERE {condition}", values)[0]["n"])
 
     def distinct(self, table: str, column: str, where: Where = ()) -> list[Any]:
-        condition, values = _condition(where)
+        condition, values = condition_of(where)
         rows = self._query(f"SELECT DISTINCT [{column}] FROM [{table}] WHERE {condition}", values)
         return [row[column] for row in rows]
 
@@ -77,7 +78,9 @@ class SqliteBackend:
 
     def commit(self, transactions: Sequence[Transaction]) -> list[bool]:
         with self._transaction():
-            return [self._commit_one(transaction) for transaction in transactions]
+            won = [self._advance(transaction.target) for transaction in transactions]
+            self._write_side_by_side(map(_writes_of, compress(transactions, won)))
+            return won
 
     def close(self) -> None:
         with self._guarded():
@@ -86,34 +89,37 @@ class SqliteBackend:
     def _search(self, table: str, where: Where, order: Sequence[str], limit: int, columns: Sequence[str]) -> list[Row]:
         """In the order of "seq". The index is walked first and by its own row ids, so the limit ends the walk."""
         terms = " ".join(f'"{term}"' for _, operator, value in where if operator == "has" for term in value)
-        condition, values = _condition([test for test in where if test[1] != "has"])
+        condition, values = condition_of([test for test in where if test[1] != "has"])
         index = f"[{table}_{TERMS}]"
         sql = (
-            f"SELECT {_names(columns) or 't.*'} FROM {index} CROSS JOIN [{table}] t ON t.seq = {index}.rowid "
+            f"SELECT {names(columns) or 't.*'} FROM {index} CROSS JOIN [{table}] t ON t.seq = {index}.rowid "
             f"WHERE {index} MATCH ? AND {condition.replace('[seq]', f'{index}.rowid')} "
             f"ORDER BY {index}.rowid {'DESC' if '-seq' in order else ''} LIMIT ?"
         )
         return self._query(sql, [terms, *values, limit or -1])
 
-    def _commit_one(self, transaction: Transaction) -> bool:
-        target = transaction.target
+    def _advance(self, target: Row) -> bool:
         unchanged: Where = [("id", "=", target["id"]), ("version", "=", target["version"] - 1)]
         # The others are what the id is made from, and setting them would rewrite their index.
         values = {name: value for name, value in target.items() if name not in ("id", "group", "job")}
-        if not self._write(Add("targets", target) if target["version"] == 1 else Update("targets", unchanged, values)):
-            return False
-        for write in (*(Add("blobs", blob) for blob in transaction.blobs), *transaction.effects):
-            self._write(write)
-        return True
+        return bool(
+            self._write(Add("targets", target) if target["version"] == 1 else Update("targets", unchanged, values))
+        )
+
+    def _write_side_by_side(self, lists: Iterable[list[Write]]) -> None:
+        """Each list in its order, but like rows of all in one statement: each statement waits for the GIL anew."""
+        for writes in zip_longest(*lists):
+            for sql, values in statements(filter(None, writes)):
+                self._db.execute(sql, values)
 
     def _write(self, write: Write) -> int:
-        return self._db.execute(*_statement(write)).rowcount
+        return self._db.execute(*statement(write)).rowcount
 
     def _query(self, sql: str, values: Sequence[Any] = ()) -> list[Row]:
         with self._guarded():
             cursor = self._db.execute(sql, values)
-            names = [column[0] for column in cursor.description]
-            return [dict(zip(names, row, strict=True)) for row in cursor]
+            columns = [column[0] for column in cursor.description]
+            return [dict(zip(columns, row, strict=True)) for row in cursor]
 
     def _create(self, table: Table) -> None:
         key = "seq INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE" if table.sequenced else "id TEXT PRIMARY KEY"
@@ -121,20 +127,20 @@ class SqliteBackend:
         self._db.execute(f"CREATE TABLE IF NOT EXISTS [{table.name}] ({key}, {columns})")
         for index in table.indexes:
             name = "_".join((table.name, *index))
-            self._db.execute(f"CREATE INDEX IF NOT EXISTS [{name}] ON [{table.name}] ({_names(index)})")
+            self._db.execute(f"CREATE INDEX IF NOT EXISTS [{name}] ON [{table.name}] ({names(index)})")
         if TERMS in table.columns:
             self._index_terms(table.name)
 
     def _index_terms(self, table: str) -> None:
         index = f"{table}_{TERMS}"
-        for statement in (
+        for definition in (
             f"VIRTUAL TABLE {index} USING fts5(words, content='', detail=none, columnsize=0, tokenize=ascii)",
             f"TRIGGER {index}_add AFTER INSERT ON [{table}] BEGIN "
             f"INSERT INTO {index} (rowid, words) VALUES (new.seq, new.{TERMS}); END",
             f"TRIGGER {index}_delete AFTER DELETE ON [{table}] BEGIN "
             f"INSERT INTO {index} ({index}, rowid, words) VALUES ('delete', old.seq, old.{TERMS}); END",
         ):
-            self._db.execute(f"CREATE {statement}")
+            self._db.execute(f"CREATE {definition}")
 
     def _create_privately(self) -> None:
         """Pages behind a login end up in the store, so only its owner may read it."""
@@ -188,48 +194,5 @@ class SqliteBackend:
         return f"the store {self._path} cannot be used: {error}"
 
 
-def _statement(write: Write) -> tuple[str, list[Any]]:
-    if isinstance(write, Delete):
-        condition, values = _condition(write.where)
-        return f"DELETE FROM [{write.table}] WHERE {condition}", values
-    if isinstance(write, Update):
-        condition, values = _condition(write.where)
-        update = _update(write.table, tuple(write.values), write.shrinks)
-        return f"{update} WHERE {condition}", [*write.values.values(), *values]
-    return _insert(write.table, tuple(write.row), isinstance(write, Put)), list(write.row.values())
-
-
-@cache
-def _update(table: str, columns: tuple[str, ...], shrinks: bool) -> str:
-    """SQLite never fills the room that a row gives up in place, so one that shrinks is moved to the table's end."""
-    move = [f"rowid = (SELECT max(rowid) + 1 FROM [{table}])"] if shrinks else []
-    return f"UPDATE [{table}] SET " + ", ".join([*(f"[{name}] = ?" for name in columns), *move])
-
-
-@cache
-def _insert(table: str, columns: tuple[str, ...], replaces: bool) -> str:
-    action = "NOTHING"
-    if replaces:
-        action = "UPDATE SET " + ", ".join(f"[{name}] = excluded.[{name}]" for name in columns if name != "id")
-        action += " WHERE excluded.version >= version" if "version" in columns else ""
-    return f"INSERT INTO [{table}] ({_names(columns)}) VALUES ({_marks(len(columns))}) ON CONFLICT (id) DO {action}"
-
-
-def _condition(where: Where) -> tuple[str, list[Any]]:
-    tests, values = [], []
-    for name, operator, value in where:
-        if operator.endswith("in"):
-            tests.append(f"[{name}] {operator} ({_marks(len(value))})")
-            values += value
-        else:
-            tests.append(f"[{name}] {operator} ?")
-            values.append(value)
-    return " AND ".join(tests) or "1", values
-
-
-def _names(columns: Sequence[str]) -> str:
-    return ", ".join(f"[{name}]" for name in columns)
-
-
-def _marks(count: int) -> str:
-    return ", ".join("?" * count)
+def _writes_of(transaction: Transaction) -> list[Write]:
+    return [*(Add("blobs", blob) for blob in transaction.blobs), *transaction.effects]

@@ -13,7 +13,7 @@ A = TypeVar("A")
 T = TypeVar("T")
 
 _LARGEST_BATCH = 200
-_GATHERING_SECONDS = 0.05  # after commits that came together, more are on their way
+_GATHERING_SECONDS = 0.03  # after commits that came together, more are on their way
 
 
 class StoreThread:
