@@ -72,7 +72,7 @@ class _Writer:
     def _open(self, element: Element) -> bool:
         """Start `element`, and say whether its children are still to be written."""
         tag = element.tag
-        if tag in _BLOCKS or self._is_header_clock(element):
+        if tag in _BLOCKS or (element in self._regions and self._is_header_clock(element)):
             self._end_line()
             self._open_headings += tag in _HEADINGS
             self._open_pre += tag == "pre"
@@ -97,7 +97,7 @@ class _Writer:
         return True
 
     def _close(self, element: Element) -> None:
-        if (tag := element.tag) in _BLOCKS or self._is_header_clock(element):
+        if (tag := element.tag) in _BLOCKS or (element in self._regions and self._is_header_clock(element)):
             self._end_line()
             self._open_headings -= tag in _HEADINGS
             self._open_pre -= tag == "pre"
@@ -113,7 +113,7 @@ class _Writer:
 
     def _is_header_clock(self, element: Element) -> bool:
         """It gets a line of its own, so that its date can be read apart from the links beside it."""
-        return self._regions.get(element) == Region.CLOCK and Region.HEADER in self._open_regions
+        return self._regions[element] == Region.CLOCK and Region.HEADER in self._open_regions
 
     def _set_apart(self, element: Element) -> None:
         """A link and the element after it are two things, which only a style sheet spaces."""

@@ -6,6 +6,7 @@ One version cannot tell a ticker from a headline that mentions a sum. Two can, s
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from monitor.detect.noise.dates import DATE, TIME
@@ -26,6 +27,8 @@ _FIGURE = (
 _ADDRESS = r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+"
 _STATE = r"--|\b(?:n/a|open|closed|halted|suspended|sold out|in stock)\W*$|正常|开放|停牌|休市|暂停|售罄"
 _VALUE = lazy_pattern(rf"{_ADDRESS}|{DATE}|{TIME}|{_FIGURE}|{_STATE}", re.IGNORECASE)
+# Whatever holds a value, a named state or a service's status has one of these. Most of a menu has none.
+_CUE = lazy_pattern(rf"[\d@:：|]|{_STATE}|all s|outage|degraded", re.IGNORECASE)
 _MOMENT = lazy_pattern(rf"{DATE}|{TIME}", re.IGNORECASE)
 _QUOTE = lazy_pattern(r"\d\.\d+(?![\d.]| ?(?:[万w]|[km]\b))|\d ?[%％]", re.IGNORECASE)
 _MONEY_OR_RATE = lazy_pattern(rf"{PRICE.pattern}|\d ?[%％]")
@@ -38,7 +41,7 @@ _HOUSEKEEPING = lazy_pattern(
     re.IGNORECASE,
 )
 _TICKING = lazy_pattern(rf"(?:{DATE},? ?)?\d\d?:\d\d:\d\d", re.IGNORECASE)
-_PHONE = lazy_pattern(r"\+?\(?\d{1,4}\)?(?:[ -]\d{3,8}){2,3}")
+_CONTACT = lazy_pattern(rf"\+?\(?\d{{1,4}}\)?(?:[ -]\d{{3,8}}){{2,3}}|{_ADDRESS}")
 _SYMBOL = lazy_pattern(r"[A-Z]{3,6}|.{0,8}(?:指数|[价额值率])")
 _NAMES_A_STATE = lazy_pattern(
     r"(?:\b(?:status|state|rating|outlook|level|availability|address|office)|状态|狀態|评级|評級|等级|地址)$",
@@ -102,21 +105,29 @@ def _readings(version: Version) -> Iterator[_Reading]:
         if not line.region or line.region in _UNREAD or weight(line.text) > _LONGEST_LINE:
             label_at = None if line.region else at
             continue
-        text = _TICKING.sub("", version.masker.masked(version.text_of(line)))
+        text = version.masker.masked(version.text_of(line))
+        text = _TICKING.sub("", text) if ":" in text else text
         if line.region == Region.HIDDEN and not _MONEY_OR_RATE.search(text):
             continue
-        if _PHONE.fullmatch(text) or re.fullmatch(_ADDRESS, text):  # these need no label
+        if _CONTACT.fullmatch(text):  # these need no label
             yield _Reading(("contact",), text, (at,))
         elif label_at is None or not _needs_a_label(line, text, lines[label_at]):
             label_at = at
-            yield from _within(line, text, at)
+            yield from _within(line, text, at) if _has_cue(text) else ()
         elif _counts_under(lines[label_at], line, text):
             yield _Reading((lines[label_at].text, f"+{at - label_at}"), text, (label_at, at))
+
+
+@lru_cache(maxsize=4096)
+def _has_cue(text: str) -> bool:
+    return _CUE.search(text) is not None
 
 
 def _needs_a_label(line: Line, text: str, label: Line) -> bool:
     if line.role == "value" or (line.role != "link" and _NAMES_A_STATE.search(label.text.rstrip(":： "))):
         return not line.heading
+    if not _has_cue(text):
+        return False
     rest, values = _VALUE.subn("", text)
     return bool(values) and not any(map(str.isalpha, _UNIT.sub("", rest)))
 
