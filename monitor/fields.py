@@ -27,6 +27,8 @@ def parse_duration(value: object) -> float:
     """Seconds, from a number or from a form such as `90s`, `5m` or `1h30m`."""
     if value is None:
         raise ValueError("this key has no value")
+    if re.fullmatch(r"\s*[\d.]+\s*M\s*", str(value)):
+        raise ValueError(f"{value!r} could be minutes or months; write minutes as in 5m, and months as days, as in 30d")
     text = str(value).strip().lower()
     if not text.isascii():
         text = re.sub("|".join(_CHINESE_UNITS), lambda unit: _CHINESE_UNITS[unit[0]], text)

@@ -18,6 +18,7 @@ def runs(schedule, start, zone, count):
     ("schedule", "expected"),
     [
         ("1h30m", ["03-06 13:30", "03-06 15:00"]),
+        ("1H30M", ["03-06 13:30", "03-06 15:00"]),
         ("2 days", ["03-08 12:00", "03-10 12:00"]),
         (600, ["03-06 12:10", "03-06 12:20"]),
         ("@daily", ["03-07 00:00", "03-08 00:00"]),
@@ -26,6 +27,12 @@ def runs(schedule, start, zone, count):
 )
 def test_the_next_runs_after_a_friday_noon(schedule, expected):
     assert list(runs(schedule, "2026-03-06 12:00", "Asia/Shanghai", 2)) == expected
+
+
+@pytest.mark.parametrize("keys", [{"schedule": "1M"}, {"keep": {"age": "6 M"}}, {"keep": "6M"}])
+def test_a_capital_m_is_not_taken_for_minutes(keys):
+    with pytest.raises(ValueError, match="could be minutes or months"):
+        Job.model_validate({"url": "https://example.com/", **keys})
 
 
 def test_a_daily_job_runs_once_a_day_across_both_clock_changes():
