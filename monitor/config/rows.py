@@ -100,6 +100,8 @@ def _check_count(rows: int) -> None:
 
 
 def _check_cell(cell: str, line: int) -> None:
+    if "\ufffd" in cell:  # which is what reading makes of a control character
+        raise ValueError(f"line {line}: {cell} holds a control character or a damaged one; type the cell again")
     if _ROUNDED_BY_SPREADSHEET.fullmatch(cell):
         raise ValueError(f"line {line}: a spreadsheet has rounded {cell}; format the column as text and type it again")
     if _SPREADSHEET_ERROR.fullmatch(cell):

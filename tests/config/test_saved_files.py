@@ -115,6 +115,8 @@ def test_short_codes_may_be_meant(load_rows, content):
         ("code\n600519\n2594\n", "line 3: 2594 may be 002594"),
         ("code\n600519.0\n", "line 2: the code 600519.0 was saved as a number"),
         ("code,level\nA,#####\n", "line 2: ##### is a spreadsheet's error"),
+        ("code,level\nAAA,1\nB\x1b[0mB,2\n", "holds a control character"),
+        ("code,level\nAAA,1\nB\0B,2\nCCC,3\n", "line 3: B\ufffdB holds a control character"),
         ("<html><table><tr><td>code", "a web page"),
         ("\r\ncode name\r\n---- ----\r\nA    b\r\n", "Export-Csv"),
         (
