@@ -213,7 +213,7 @@ def test_history_is_there_to_read_and_the_first_check_alerts_nothing(each_warden
     assert "Stored 0 past versions" in start(warden, "--history").stderr
     assert warden.cli("diff", "利率", "1", "3", "--json").json["added"] == ["利率 3.45"]
     assert "\x1b" not in warden.cli("diff", "利率", "1", "2", "-u").stdout
-    assert "利率" in warden.cli("status").stdout
+    assert [(job["job"], job["state"]) for job in warden.cli("status", "--json").json["jobs"]] == [("利率", "imported")]
 
     warden.replay(site, "<p>利率 3.35</p>", "<p>利率 3.25</p>")
     [event] = warden.stored_events()

@@ -38,6 +38,8 @@ def status(group: GroupOption = None, as_json: AsJson = False) -> None:
 
 
 def _state(job: StoredJob, target: Target) -> str:
+    if job.removed and not job.revision:  # only its history is here, until its job file is run
+        return "imported"
     if job.removed or (target.name not in (job.rows or ("",)) and target.version):
         return "removed"
     if not job.active:
