@@ -9,6 +9,7 @@ demo: $(VENV)/.runtime
 
 test: $(VENV)/.dev
 	sh scripts/install-test-programs.sh
+	$(BIN)/python -m compileall -q monitor spiders middlewares pipelines
 	$(BIN)/python -m pytest -n 2 $(ARGS)
 
 lint: $(VENV)/.dev
