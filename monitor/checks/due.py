@@ -4,9 +4,8 @@ import random
 
 from monitor.checks.check import Check
 from monitor.config.watch import Watch
-from monitor.store.state import Target
+from monitor.store.state import NEVER_DUE, Target
 
-_NEVER = 1e11
 _FIRST_RETRY_SECONDS = 120
 _LONGEST_RETRY_SECONDS = 3600
 _LONGEST_SLACK_SECONDS = 30
@@ -15,7 +14,7 @@ _LONGEST_JITTER_SECONDS = 10
 
 def next_due(check: Check, *, failed: bool) -> float:
     if check.target.is_page:
-        return _NEVER  # its site's crawl comes for it
+        return NEVER_DUE  # its site's crawl comes for it
     job = check.watch.job
     due = job.schedule.next_after(check.started, job.timezone)
     if check.shortest_interval is not None:

@@ -9,6 +9,7 @@ import typer
 
 from monitor.cli.output import err
 from monitor.options import Options
+from monitor.store import sqlite_path
 
 KEPT_LOG_DAYS = 14
 
@@ -28,9 +29,8 @@ LogDays = Annotated[
 def log_folder(given: Path | None, options: Options) -> Path:
     if given:
         return given.expanduser()
-    if options.store.startswith("sqlite:///"):
-        return Path(options.store.removeprefix("sqlite:///")).expanduser().parent / "logs"
-    return platformdirs.user_data_path("pagewarden") / "logs"
+    store = sqlite_path(options.store)
+    return (store.parent if store else platformdirs.user_data_path("pagewarden")) / "logs"
 
 
 class _Handler(logging.Handler):

@@ -72,11 +72,16 @@ _FORMAT_1 = (
 STEPS: tuple[tuple[Table, ...], ...] = (_FORMAT_1,)
 
 
+def refuse_newer(store_format: int) -> None:
+    if store_format > len(STEPS):
+        raise StoreError(
+            f"the store has format {store_format}, and this Pagewarden reads up to format {len(STEPS)}; "
+            "upgrade Pagewarden"
+        )
+
+
 def migrate(backend: Backend) -> None:
     found = backend.format_version()
-    if found > len(STEPS):
-        raise StoreError(
-            f"the store has format {found}, and this Pagewarden reads up to format {len(STEPS)}; upgrade Pagewarden"
-        )
+    refuse_newer(found)
     for version, tables in enumerate(STEPS[found:], start=found + 1):
         backend.upgrade(version, tables)

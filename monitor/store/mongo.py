@@ -27,7 +27,7 @@ _LARGEST_INLINE_JOURNAL = 8_000_000
 
 class MongoBackend:
     def __init__(self, url: str) -> None:
-        self._address = without_credentials(url).partition("?")[0]
+        self._address = public_address(url)
         with self._guarded():
             patience = {} if "serverselectiontimeoutms" in url.lower() else {"serverSelectionTimeoutMS": 10_000}
             self._client: MongoClient[Row] = MongoClient(url, **patience)  # type: ignore[arg-type]
@@ -178,6 +178,11 @@ class MongoBackend:
             cause = str(error).partition(", Timeout:")[0].partition(" (configured timeouts")[0][:300]
             kind = AwayError if isinstance(error, ConnectionFailure) else StoreError
             raise kind(f"the store {self._address} cannot be used: {cause}") from error
+
+
+def public_address(url: str) -> str:
+    """Without the login and the options, which may hold secrets."""
+    return without_credentials(url).partition("?")[0]
 
 
 def _only_duplicates(error: BulkWriteError) -> None:

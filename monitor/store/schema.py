@@ -1,6 +1,5 @@
 """The tables of each store format, for code that handles all of them alike."""
 
-from monitor.errors import StoreError
 from monitor.store import migrations
 from monitor.store.tables import Table
 
@@ -10,11 +9,7 @@ def newest_format() -> int:
 
 
 def steps_to(store_format: int) -> tuple[tuple[Table, ...], ...]:
-    if store_format > newest_format():
-        raise StoreError(
-            f"the store has format {store_format}, and this Pagewarden reads up to format {newest_format()}; "
-            "upgrade Pagewarden"
-        )
+    migrations.refuse_newer(store_format)
     return migrations.STEPS[:store_format]
 
 

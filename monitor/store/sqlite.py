@@ -186,12 +186,16 @@ class SqliteBackend:
                 raise StoreError(self._explain(error)) from error
 
     def _explain(self, error: Exception) -> str:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        if means_damage(error):
             return (
                 f"the store {self._path} is damaged ({error}) and was left as it is; "
                 "restore a copy, or move it away to start afresh"
             )
         return f"the store {self._path} cannot be used: {error}"
+
+
+def means_damage(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def _writes_of(transaction: Transaction) -> list[Write]:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from monitor.detect.verdict import HeldBack, Reason
 from monitor.hashing import fingerprint
 
+NEVER_DUE = 1e11  # the due time of a site's page
+
 
 @dataclass(frozen=True)
 class Validators:

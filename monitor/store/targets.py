@@ -7,7 +7,7 @@ from monitor.compression import compress, decompress
 from monitor.store import codec
 from monitor.store.commit import Commit
 from monitor.store.history import History
-from monitor.store.state import CheckRecord, DayCounts, Target
+from monitor.store.state import NEVER_DUE, CheckRecord, DayCounts, Target
 from monitor.store.tables import (
     MAX_VALUE_BYTES,
     Backend,
@@ -23,8 +23,6 @@ from monitor.store.tables import (
 
 KEPT_CHECKS = 50
 KEPT_DAYS = 400
-
-_FAR_FUTURE = 1e11
 
 
 class Targets:
@@ -47,7 +45,7 @@ class Targets:
 
     def stamps(self) -> dict[str, tuple[int, float]]:
         """The version and the due time, by the key, of every target that is ever due. A site's pages are not."""
-        rows = self._backend.find("targets", [("due", "<", _FAR_FUTURE)], columns=["id", "version", "due"])
+        rows = self._backend.find("targets", [("due", "<", NEVER_DUE)], columns=["id", "version", "due"])
         return {row["id"]: (row["version"], row["due"]) for row in rows}
 
     def make_due(self, keys: Sequence[str], now: float) -> None:

@@ -14,11 +14,10 @@ from monitor.store import codec
 from monitor.store.backup.archive import kept_tables
 from monitor.store.backup.mongo_bulk import BulkMongo
 from monitor.store.backup.scratch import Scratch
-from monitor.store.state import Target
+from monitor.store.state import NEVER_DUE, Target
 from monitor.store.tables import Delete, Row, Table, Where, in_chunks
 
 _ATTEMPTS = 1000
-_NEVER_DUE = 1e11
 
 
 class LiveCopy:
@@ -34,7 +33,7 @@ class LiveCopy:
             if table.name != "targets":
                 self._copy_rows(table, [("target", "=", "")] if table in self._owned else [])
         # A crawled site before its pages, which are never due: it commits after them.
-        sites = self._keys([("due", "<", _NEVER_DUE)])
+        sites = self._keys([("due", "<", NEVER_DUE)])
         self._copy_targets(sites)
         self._copy_targets(self._keys([]) - sites)
         # A target needs its job, which may be newer than the first step.

@@ -7,11 +7,11 @@ from contextlib import closing, contextmanager, suppress
 from pymongo.errors import DocumentTooLarge
 
 from monitor.errors import AwayError, StoreError
-from monitor.secrets import without_credentials
 from monitor.store.backup.live_copy import LiveCopy
 from monitor.store.backup.mongo_bulk import BulkMongo
 from monitor.store.backup.scratch import Scratch
 from monitor.store.backup.vacancy import absent, holds_data, occupied
+from monitor.store.mongo import public_address
 from monitor.store.nodes import Nodes
 from monitor.store.schema import newest_format, tables_at
 from monitor.store.tables import Table
@@ -20,7 +20,7 @@ from monitor.store.tables import Table
 class MongoPlace:
     def __init__(self, url: str) -> None:
         self._url = url
-        self.name = without_credentials(url).partition("?")[0]
+        self.name = public_address(url)
 
     def existing(self) -> BulkMongo | None:
         store = BulkMongo(self._url)

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from monitor.errors import StoreError
+from monitor.store import sqlite_statements
 from monitor.store.schema import columns_of
-from monitor.store.sqlite import SqliteBackend
+from monitor.store.sqlite import SqliteBackend, means_damage
 from monitor.store.tables import Row, Table
 
 _PATIENCE_MS = 2000
@@ -25,7 +26,7 @@ class BulkSqlite(SqliteBackend):
     def scan(self, table: Table) -> Iterator[Row]:
         names = list(columns_of(table))
         with self._guarded():
-            cursor = self._db.execute(f"SELECT {_listed(names)} FROM [{table.name}] ORDER BY rowid")
+            cursor = self._db.execute(f"SELECT {sqlite_statements.names(names)} FROM [{table.name}] ORDER BY rowid")
         while True:
             with self._guarded():  # not around the yield, where the reader's own errors would be blamed on the store
                 values = cursor.fetchone()
@@ -38,7 +39,7 @@ class BulkSqlite(SqliteBackend):
         names = list(columns_of(table))
         action = on_conflict or "UPDATE SET " + ", ".join(f"[{name}] = excluded.[{name}]" for name in names)
         marks = ", ".join("?" * len(names))
-        sql = f"INSERT INTO [{table.name}] ({_listed(names)}) VALUES ({marks}) ON CONFLICT DO {action}"
+        sql = f"INSERT INTO [{table.name}] ({sqlite_statements.names(names)}) VALUES ({marks}) ON CONFLICT DO {action}"
         with self._transaction():
             return self._db.executemany(sql, ([row.get(name) for name in names] for row in rows)).rowcount
 
@@ -71,8 +72,4 @@ class BulkSqlite(SqliteBackend):
 
 
 def is_damage(error: StoreError) -> bool:
-    return getattr(error.__cause__, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(f"[{name}]" for name in names)
+    return means_damage(error.__cause__)
