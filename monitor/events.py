@@ -1,7 +1,7 @@
 """The event: one JSON shape for files, webhooks and every other reader."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
@@ -10,6 +10,8 @@ from monitor.masking import masked_urls
 
 Kind = Literal["changed", "failed", "recovered", "silent", "undelivered"]
 Language = Literal["en", "zh"]
+
+_SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
 
 
 def _no_items() -> dict[str, list[Any]]:
@@ -83,6 +85,16 @@ class Digest:
 
     id: str
     events: Sequence[Event]
+
+
+def entry_part(entry: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    """Such as its article. Empty if it has none, or if the job has a plain field of that name."""
+    return part if isinstance(part := entry.get(name), dict) else {}
+
+
+def other_fields(entry: Mapping[str, Any]) -> dict[str, Any]:
+    """Those with a value, apart from the title, the link and what a check has added."""
+    return {name: value for name, value in entry.items() if name not in _SHOWN_APART and value not in (None, "")}
 
 
 def first_characters(lines: list[str], count: int) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from monitor.analysis import Entities
 from monitor.analysis.stories import Story, story_of
 from monitor.detect.records.summary import summarise
-from monitor.events import Event
+from monitor.events import Event, entry_part
 from monitor.extract.content import Entry
 from monitor.hashing import fingerprint
 from monitor.store.commit import Commit, NewEvent
@@ -23,8 +23,7 @@ def stories_in(commit: Commit, entities: Entities) -> dict[int, Story]:
 
 
 def title_and_text(fields: Item) -> tuple[str, str]:
-    article = fields.get("article")
-    article = article if isinstance(article, dict) else {}
+    article = entry_part(fields, "article")
     return str(fields.get("title") or article.get("title") or ""), str(article.get("text") or fields.get("text") or "")
 
 

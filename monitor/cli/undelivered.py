@@ -3,17 +3,13 @@
 from typing import Any
 
 from monitor.events import timestamp
-from monitor.store.outbox import PENDING, Delivery
+from monitor.store.outbox import Delivery
 
 ID_LENGTH = 8
 
 
 def state_of(delivery: Delivery, now: float) -> str:
     return "held" if delivery.is_held(now) else delivery.state
-
-
-def next_attempt(delivery: Delivery) -> float:
-    return max(delivery.held_until, delivery.retry_at, delivery.not_before) if delivery.state == PENDING else 0
 
 
 def delivery_json(delivery: Delivery, now: float) -> dict[str, Any]:
@@ -28,6 +24,6 @@ def delivery_json(delivery: Delivery, now: float) -> dict[str, Any]:
         "state": state_of(delivery, now),
         "at": timestamp(delivery.at),
         "attempts": delivery.attempts,
-        "next_attempt": timestamp(at) if (at := next_attempt(delivery)) else None,
+        "next_attempt": timestamp(delivery.next_attempt) if delivery.next_attempt else None,
         "error": delivery.error,
     }

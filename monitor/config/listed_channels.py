@@ -6,6 +6,7 @@ from typing import NamedTuple
 from monitor.config.loader import Loaded
 from monitor.hashing import fingerprint
 from monitor.notify.routing import Definition
+from monitor.store.outbox import name_of_channel
 
 
 class ListedChannel(NamedTuple):
@@ -20,6 +21,6 @@ def listed_channels(loaded: Loaded) -> list[ListedChannel]:
     for file in loaded.files:
         if file.group and file.origin:
             for each in (*file.channels.values(), *(each for watch in file.watches for each in watch.channels)):
-                listed = ListedChannel(str(each.get("name") or each["type"]), each, file.group, file.origin.base)
+                listed = ListedChannel(name_of_channel(each), each, file.group, file.origin.base)
                 found.setdefault(fingerprint(file.group, each | {"kinds": None}), listed)
     return list(found.values())

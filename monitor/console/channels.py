@@ -24,6 +24,7 @@ from monitor.notify.trust import USER_CHANNELS
 from monitor.options import Options
 from monitor.store import Store
 from monitor.store.jobs import CONSOLE, StoredJob
+from monitor.store.outbox import name_of_channel
 from monitor.store.subscriptions import OwnChannel, Subscription
 
 CHANNEL_TYPES = sorted(USER_CHANNELS.keys() - {"terminal"})
@@ -94,7 +95,7 @@ def try_channel(store: Store, options: Options, user: str, name: str) -> Trial:
 
 def list_job_channels(store: Store) -> list[JobChannel]:
     found = [
-        JobChannel(key, jobs[0].group, str(channel.get("name") or channel["type"]), channel["type"], len(jobs))
+        JobChannel(key, jobs[0].group, name_of_channel(channel), channel["type"], len(jobs))
         for key, (channel, jobs) in _job_channels(store).items()
     ]
     return sorted(found, key=lambda channel: (channel.group, channel.name, channel.id))

@@ -11,7 +11,7 @@ from monitor.masking import masked_urls
 from monitor.store import Store
 from monitor.store.accounts import User
 from monitor.store.jobs import job_key
-from monitor.store.outbox import DROPPED, PENDING, Delivery
+from monitor.store.outbox import DROPPED, Delivery
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,6 @@ def _find(store: Store, user: User, delivery_id: str) -> Delivery:
 
 
 def _shown(each: Delivery) -> Undelivered:
-    following = max(each.held_until, each.retry_at, each.not_before) if each.state == PENDING else 0
     return Undelivered(
         id=each.id,
         event_id=each.event_id,
@@ -76,6 +75,6 @@ def _shown(each: Delivery) -> Undelivered:
         state="held" if each.is_held(time.time()) else each.state,
         at=each.at,
         attempts=each.attempts,
-        next_attempt=following or None,
+        next_attempt=each.next_attempt or None,
         error=masked_urls(each.error),
     )

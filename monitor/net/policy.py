@@ -6,6 +6,8 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 from monitor.errors import RefusedError
 
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
 _FAKE_IP_RANGE = IPv4Network("198.18.0.0/15")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Not for the public, although some Python releases call them global.

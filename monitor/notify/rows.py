@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 from monitor.detect.presentation import describe_row, passages
 from monitor.detect.words import Piece
-from monitor.events import Event, Language
+from monitor.events import Event, Language, entry_part, other_fields
 from monitor.extract.plain_text import one_line, printable
+from monitor.net.policy import THIS_MACHINE
 from monitor.notify.phrases import duration, say
 from monitor.wording import shorten
 
@@ -16,7 +17,6 @@ State = Literal["added", "removed", "edited", "heading", "plain", "warning"]
 
 _LONGEST_SUBJECT = 100
 _LONGEST_NOTE = 200
-_SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def rows(event: Event, language: Language) -> list[Row]:
 def console_link(event: Event) -> str:
     """Not on loopback: messages are read on other machines."""
     url = event.diff_url or ""
-    return "" if urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1") else url
+    return "" if urlsplit(url).hostname in THIS_MACHINE else url
 
 
 def web_link(value: object) -> str:
@@ -113,16 +113,15 @@ def _entry_name(entry: Mapping[str, Any], language: Language) -> str:
 
 
 def _title(entry: Mapping[str, Any]) -> object:
-    return entry.get("title") or _part(entry, "article").get("title")
+    return entry.get("title") or entry_part(entry, "article").get("title")
 
 
 def _fields(entry: Mapping[str, Any], language: Language) -> str:
-    shown = {name: value for name, value in entry.items() if name not in _SHOWN_APART and value not in (None, "")}
-    return " · ".join(f"{name}: {_value(value, language)}" for name, value in shown.items())
+    return " · ".join(f"{name}: {_value(value, language)}" for name, value in other_fields(entry).items())
 
 
 def _notes(entry: Mapping[str, Any], language: Language) -> Iterator[str]:
-    analysis, article, similar = (_part(entry, name) for name in ("analysis", "article", "similar_to"))
+    analysis, article, similar = (entry_part(entry, name) for name in ("analysis", "article", "similar_to"))
     if _title(entry):
         yield _fields(entry, language)
     if (summary := analysis.get("summary") or article.get("text")) not in (None, _title(entry), entry.get("text")):
@@ -133,11 +132,6 @@ def _notes(entry: Mapping[str, Any], language: Language) -> Iterator[str]:
     yield " · ".join(filter(None, facts))
     if similar:
         yield say(language, "similar", text=similar.get("title") or web_link(similar.get("link")))
-
-
-def _part(entry: Mapping[str, Any], name: str) -> Mapping[str, Any]:
-    """A job may have a plain field of the same name."""
-    return part if isinstance(part := entry.get(name), dict) else {}
 
 
 def _changed_field(change: Mapping[str, Any], language: Language) -> Row:

@@ -71,7 +71,7 @@ class VitalsReader:
         """Each attempt starts the wait anew, so a receiver that is down is no stall."""
         known = {(each.delivery.id, each.delivery.attempts): each.since for each in self.latest.unattended}
         for head in heads:
-            if max(head.held_until, head.retry_at, head.not_before) <= now and not self._is_paced(head, now):
+            if head.next_attempt <= now and not self._is_paced(head, now):
                 yield Unattended(head, known.get((head.id, head.attempts), time.monotonic()))
 
     def _is_paced(self, head: Delivery, now: float) -> bool:

@@ -1,6 +1,6 @@
 """Deliveries: one for each event and channel, each with its own copy of the event until it is done."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,12 +43,17 @@ class Delivery:
 
     @property
     def channel_name(self) -> str:
-        return str(self.channel.get("name") or self.channel["type"])
+        return name_of_channel(self.channel)
 
     @property
     def is_trusted(self) -> bool:
         """Whether the operator wrote its channel."""
         return not self.owner and self.group != CONSOLE
+
+    @property
+    def next_attempt(self) -> float:
+        """0 if nothing delays it, or if there will be none."""
+        return max(self.held_until, self.retry_at, self.not_before) if self.state == PENDING else 0
 
     def is_held(self, now: float) -> bool:
         return self.state == PENDING and self.held_until > now
@@ -111,6 +116,10 @@ class Outbox:
     def _find(self, where: Where, limit: int = 0, order: Sequence[str] = _OLDEST_FIRST) -> list[Delivery]:
         rows = self._backend.find("deliveries", where, order=order, limit=limit, columns=["data"])
         return [codec.load(Delivery, row["data"]) for row in rows]
+
+
+def name_of_channel(definition: Mapping[str, Any]) -> str:
+    return str(definition.get("name") or definition["type"])
 
 
 def delivery_row(delivery: Delivery) -> Row:

@@ -12,7 +12,7 @@ import typer
 from monitor.checks.report import ExitStatus
 from monitor.cli.output import AsJson, complain, local_time, out, print_json, print_table
 from monitor.cli.stored import GroupOption, open_default_store
-from monitor.cli.undelivered import ID_LENGTH, delivery_json, next_attempt, state_of
+from monitor.cli.undelivered import ID_LENGTH, delivery_json, state_of
 from monitor.errors import UsageError
 from monitor.options import Options
 from monitor.store import Store
@@ -73,7 +73,7 @@ def _list(deliveries: list[Delivery], as_json: bool) -> None:
 
 
 def _row(each: Delivery, now: float) -> tuple[str, ...]:
-    queued, following = local_time(each.at)[5:16], local_time(next_attempt(each))[5:16]
+    queued, following = local_time(each.at)[5:16], local_time(each.next_attempt)[5:16]
     about = (each.id[:ID_LENGTH], each.job, each.channel_name, state_of(each, now))
     return (*about, queued, str(each.attempts), following, each.error)
 

@@ -15,7 +15,7 @@ from monitor.errors import RefusedError
 from monitor.events import Digest, Event, Language
 from monitor.extract.plain_text import one_line
 from monitor.fields import Many, Name
-from monitor.net.policy import AddressPolicy
+from monitor.net.policy import THIS_MACHINE, AddressPolicy
 from monitor.net.tls import tls_context
 from monitor.notify import rows, templates
 from monitor.notify.channels import Channel, DeliveryError, Surroundings
@@ -29,7 +29,6 @@ from monitor.wording import shorten
 _TLS_PORT = 465
 _TIMEOUT = 15
 _LONGEST_TEXT = 40_000
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def _check_address(address: str) -> str:
@@ -149,7 +148,7 @@ class Email(Channel):
         server.ehlo()
         if server.has_extn("starttls"):
             server.starttls(context=tls_context(self.verify_tls))
-        elif self.security == "starttls" or self.smtp_server not in _THIS_MACHINE:
+        elif self.security == "starttls" or self.smtp_server not in THIS_MACHINE:
             problem = f"{self.smtp_server} offers no STARTTLS; set `security: none` to send in the clear"
             raise DeliveryError(problem, permanent=True)
 

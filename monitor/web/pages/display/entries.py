@@ -4,10 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from monitor.events import Event
+from monitor.events import Event, entry_part, other_fields
 from monitor.notify.rows import web_link
-
-_SHOWN_APART = ("title", "link", "analysis", "article", "article_error", "similar_to", "duplicate_of")
 
 
 @dataclass(frozen=True)
@@ -35,13 +33,13 @@ def stories_in(event: Event) -> list[Story]:
 
 
 def story_of(entry: Mapping[str, Any]) -> Story:
-    analysis, article = _part(entry, "analysis"), _part(entry, "article")
+    analysis, article = entry_part(entry, "analysis"), entry_part(entry, "article")
     title = str(entry.get("title") or article.get("title") or "")
     summary, sentiment = str(analysis.get("summary") or ""), analysis.get("sentiment")
     return Story(
         title=title,
         link=web_link(entry.get("link")),
-        fields={name: value for name, value in entry.items() if name not in _SHOWN_APART and value not in (None, "")},
+        fields=other_fields(entry),
         published=str(article.get("published") or ""),
         text=str(article.get("text") or ""),
         problem=str(entry.get("article_error") or ""),
@@ -52,10 +50,6 @@ def story_of(entry: Mapping[str, Any]) -> Story:
         evidence=_words(analysis, "evidence"),
         is_duplicate=bool(entry.get("duplicate_of")),
     )
-
-
-def _part(entry: Mapping[str, Any], name: str) -> Mapping[str, Any]:
-    return part if isinstance(part := entry.get(name), dict) else {}
 
 
 def _words(analysis: Mapping[str, Any], name: str) -> list[str]:

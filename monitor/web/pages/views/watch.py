@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 from monitor.console import history, inbox, jobs
 from monitor.console.errors import ConsoleError
 from monitor.console.sources import Day, daily_volumes
+from monitor.store.outbox import name_of_channel
 from monitor.web.pages.display.charts import BarChart, bar_chart
 from monitor.web.pages.forms.job import MODES, JobForm
 from monitor.web.pages.visit import EditorVisit, ViewerVisit, Visit
@@ -26,7 +27,7 @@ def show_watch(visit: ViewerVisit, key: str) -> Response:
         newest=newest,
         rules=JobForm.showing(job.definition),
         modes=MODES,
-        notifiers=[each.get("name") or each["type"] for each in job.definition.get("notifier", ())],
+        notifiers=[name_of_channel(each) for each in job.definition.get("notifier", ())],
         checks=history.recent_checks(visit.store, key)[:_CHECKS_SHOWN],
         events=inbox.list_events(visit.store, visit.name, inbox.Filter(job=key), limit=_EVENTS_SHOWN),
         chart=daily_chart(daily_volumes(visit.store, [key])[key]),
