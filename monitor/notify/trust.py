@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from monitor.model import Location
-from monitor.notify.templates import unbounded_part
+from monitor.notify.template_bounds import unbounded_part
 from monitor.wording import unknown
 
 Refusals = Iterator[tuple[Location, str]]
