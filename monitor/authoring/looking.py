@@ -10,10 +10,9 @@ from typing import Any
 from monitor.authoring.suggesting import Suggestion, suggest
 from monitor.checks.check import Check
 from monitor.checks.order import Order
-from monitor.crawl.launch import run_order
+from monitor.crawl.previewing import run_preview
 from monitor.detect.verdict import Reason
 from monitor.errors import CheckError, PagewardenError, UsageError
-from monitor.store import SCRATCH_STORE
 
 
 class Looker:
@@ -22,7 +21,7 @@ class Looker:
         self._networks = job_file.get("allow_networks") or []
         self._fetcher = (job_file.get("defaults") or {}).get("fetcher") or {}
         self._folder = folder
-        self._settings = {**settings, "PAGEWARDEN_STORE": SCRATCH_STORE}
+        self._settings = settings
 
     def suggestion(self, url: str, *, render: bool = False) -> Suggestion:
         """Raises CheckError if the page cannot be had."""
@@ -51,13 +50,11 @@ class Looker:
         return found
 
     def _check(self, job: dict[str, Any]) -> Check:
-        checks: list[Check] = []
         # Beside the job file, where a default `fetcher` finds its cookies and modules.
         with tempfile.NamedTemporaryFile("w", prefix=".add-", suffix=".json", dir=self._folder) as file:
             json.dump({"allow_networks": self._networks, "jobs": [job]}, file)
             file.flush()
-            order = Order(file.name, preview=True, on_finish=checks.append)
-            report = run_order(order, self._settings)
+            checks, report = run_preview(Order(file.name), self._settings)
         if report.mistakes:
             raise UsageError(report.mistakes[0].message)
         if not checks:

@@ -62,7 +62,7 @@ def draw_up(order: Order, store: Store) -> Agenda:
 
 
 def _only_those_named(order: Order, watches: list[Watch], loaded: Loaded, mistakes: list[Mistake]) -> list[Watch]:
-    only, listed = order.only.strip(), {name for file in loaded.files for name in file.listed}
+    only, listed = order.only.strip(), set(loaded.listed)
     wanted = {only} if only in listed else {name.strip() for name in only.split(",") if name.strip()}
     mistakes += (Mistake(order.jobs, None, "", unknown("job", name, listed)) for name in sorted(wanted - listed))
     return [watch for watch in watches if watch.id in wanted]

@@ -16,9 +16,11 @@ from monitor.config.schedule import Schedule, ScheduleField
 from monitor.detect.records import When
 from monitor.detect.strategies import Auto, auto_among
 from monitor.extract.cleaning import Rules
+from monitor.extract.content import Line
 from monitor.extract.processors import Processor
 from monitor.extract.processors.select import CssSelect
 from monitor.extract.records import Expect, ItemsField
+from monitor.extract.regions import is_furniture
 from monitor.extract.selectors import Css
 from monitor.fields import Duration, HttpUrl, Many, Name, TimeZone
 from monitor.model import Model, mistakes
@@ -98,6 +100,10 @@ class Job(Model):
     def auto(self) -> Auto | None:
         """The options of the noise rules; None if the job compares exactly."""
         return auto_among(self.diff)
+
+    def sets_aside(self, line: Line) -> bool:
+        """Whether the line is in a region that the job does not watch, such as a menu."""
+        return self.auto is not None and is_furniture(line) and line.region not in self.auto.disable
 
     @property
     def confirm_after(self) -> float | None:

@@ -23,6 +23,11 @@ class Loaded:
         return [watch for file in self.files for watch in file.watches]
 
     @property
+    def listed(self) -> list[str]:
+        """The id of each job, valid or not."""
+        return [name for file in self.files for name in file.listed]
+
+    @property
     def mistakes(self) -> list[Mistake]:
         return [mistake for file in self.files for mistake in file.mistakes]
 

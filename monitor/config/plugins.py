@@ -1,8 +1,9 @@
 """The places in a job where a `type` picks a plugin."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import BeforeValidator, PlainValidator, TypeAdapter, ValidationError, ValidationInfo, WithJsonSchema
 
 from monitor.analysis import ANALYZERS, Analyzer
 from monitor.detect.strategies import STRATEGIES, Strategy
@@ -49,3 +50,11 @@ Strategies = Annotated[
 ]
 AnyChannel = Annotated[Channel, _built_by(CHANNELS), WithJsonSchema({"plugin": "channel"})]
 AnyAnalyzer = Annotated[Analyzer, _built_by(ANALYZERS), WithJsonSchema({"plugin": "analyzer"})]
+
+
+def stored_strategies(definition: Mapping[str, Any]) -> tuple[Strategy, ...]:
+    """For showing a stored job's differences. None for a list, or if they can't be built on this node."""
+    try:
+        return () if "items" in definition else TypeAdapter(Strategies).validate_python(definition.get("diff", "auto"))
+    except ValidationError:
+        return ()

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter, ValidationError
-
-from monitor.config.plugins import Strategies
+from monitor.config.plugins import stored_strategies
 from monitor.console.errors import NotFoundError
 from monitor.console.hunks import DiffRow, hunk_rows
 from monitor.console.jobs import find_job
@@ -13,7 +11,6 @@ from monitor.console.summaries import target_keys
 from monitor.detect.comparison import difference
 from monitor.detect.noise.rules import OWN_RULES, RULES
 from monitor.detect.presentation import unified_diff
-from monitor.detect.strategies import Strategy
 from monitor.detect.verdict import Reason
 from monitor.extract.content import Content
 from monitor.masking import masked_urls
@@ -95,7 +92,9 @@ def diff_versions(
     found = _one_target(store, job, target)
     new = found.versions if new is None else new
     old = max(new - 1, 1) if old is None else old
-    delta = difference(() if exact else _strategies(job), _content(store, found, old), _content(store, found, new))
+    delta = difference(
+        () if exact else stored_strategies(job.definition), _content(store, found, old), _content(store, found, new)
+    )
     return Diff(old, new, delta.added, delta.removed, unified_diff(delta) if delta else "", list(hunk_rows(delta)))
 
 
@@ -129,15 +128,6 @@ def _content(store: Store, target: Target, number: int) -> Content:
     kept = store.history.versions(target)
     remedy = f"there are {kept[0].number} to {kept[-1].number}" if kept else "no check has succeeded yet"
     raise NotFoundError(f"there is no version {number}; {remedy}")
-
-
-def _strategies(job: StoredJob) -> tuple[Strategy, ...]:
-    """None for a list, or if they can't be built on this node."""
-    try:
-        written = job.definition.get("diff", "auto")
-        return () if "items" in job.definition else TypeAdapter(Strategies).validate_python(written)
-    except ValidationError:
-        return ()
 
 
 def _past_check(target: Target, record: CheckRecord) -> PastCheck:

@@ -11,12 +11,11 @@ from monitor.config.trust import untrusted_job
 from monitor.console.definitions import stored_job
 from monitor.console.hiding import Definition
 from monitor.console.preview import Preview, PreviewLine
-from monitor.crawl.launch import run_order
+from monitor.crawl.previewing import run_preview
 from monitor.extract.decoding import decode
-from monitor.extract.regions import is_furniture
 from monitor.masking import masked_urls
 from monitor.secrets import redact_page
-from monitor.store import SCRATCH_STORE, codec
+from monitor.store import codec
 
 _MOST_LINES, _MOST_ITEMS, _MOST_PAGES = 5000, 500, 3
 
@@ -27,9 +26,8 @@ def main() -> None:
     first_row = next(iter(stored_job(definition).rows), "")  # which also refuses what a user may not ask for
     path = Path("preview.json")
     path.write_text(json.dumps({"jobs": [_brief(definition)]}))
-    checks: list[Check] = []
-    order = Order(str(path), target=first_row, preview=True, terminal=sys.stderr, on_finish=checks.append)
-    report = run_order(order, {"PAGEWARDEN_STORE": SCRATCH_STORE, "LOG_LEVEL": "ERROR", "LOG_ENABLED": False})
+    order = Order(str(path), target=first_row, terminal=sys.stderr)
+    checks, report = run_preview(order, {"LOG_LEVEL": "ERROR", "LOG_ENABLED": False})
     trouble = "; ".join([*(mistake.message for mistake in report.mistakes), *report.breakdowns])
     sys.stdout.buffer.write(codec.dump(_preview_of(checks[0]) if checks else Preview(trouble)).encode())
 
@@ -46,13 +44,9 @@ def _brief(definition: Definition) -> Definition:
 
 def _preview_of(check: Check) -> Preview:
     assert check.verdict is not None
-    auto, reply = check.watch.job.auto, check.reply
+    job, reply = check.watch.job, check.reply
     lines = [
-        PreviewLine(
-            line.text,
-            line.heading,
-            line.region if auto and is_furniture(line) and line.region not in auto.disable else None,
-        )
+        PreviewLine(line.text, line.heading, line.region if job.sets_aside(line) else None)
         for line in (check.cleaned.content.lines[:_MOST_LINES] if check.cleaned else ())
     ]
     is_html = reply and (

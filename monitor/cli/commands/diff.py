@@ -3,11 +3,10 @@
 from typing import Annotated
 
 import typer
-from pydantic import TypeAdapter, ValidationError
 
 from monitor.cli.output import AsJson, out, print_json
 from monitor.cli.stored import GroupOption, JobArgument, TargetOption, find_target, open_default_store
-from monitor.config.plugins import Strategies
+from monitor.config.plugins import stored_strategies
 from monitor.detect.comparison import difference
 from monitor.detect.presentation import unified_diff
 from monitor.detect.strategies import Strategy
@@ -51,12 +50,8 @@ def diff(
 
 
 def _strategies(store: Store, target: Target) -> tuple[Strategy, ...]:
-    """The job's, as last synced; none for a list, or if they can't be built here."""
-    definition = next(job.definition for job in store.jobs.find(target.group) if job.id == target.job)
-    try:
-        return () if "items" in definition else TypeAdapter(Strategies).validate_python(definition.get("diff", "auto"))
-    except ValidationError:
-        return ()
+    """The job's, as last synced."""
+    return stored_strategies(next(job.definition for job in store.jobs.find(target.group) if job.id == target.job))
 
 
 def _content(store: Store, target: Target, number: int) -> Content:

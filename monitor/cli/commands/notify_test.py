@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from monitor.checks.report import ExitStatus
+from monitor.cli.job_files import ConfigOption
 from monitor.cli.output import AsJson, complain, print_json, print_table
 from monitor.config.listed_channels import ListedChannel, listed_channels
 from monitor.config.loader import load_jobs
@@ -21,7 +22,7 @@ from monitor.wording import unknown
 
 
 def notify_test(
-    config: Annotated[str, typer.Option("--config", "-c", metavar="FILE", help="A job file, or a folder of them.")],
+    config: ConfigOption,
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[CHANNEL]...", help="Names or types. Defaults to every channel.")
     ] = None,

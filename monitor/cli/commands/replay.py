@@ -11,6 +11,7 @@ from monitor.budget import allow_seconds
 from monitor.checks.replaying import Replay, Replayed
 from monitor.checks.saved import SavedReply, replies_in_folder, stored_replies
 from monitor.cli.held_back import print_held_back
+from monitor.cli.job_files import FileArgument, JobOption, in_several_files, require_only_job
 from monitor.cli.output import AsJson, complain, local_time, out, outcome_text, print_json
 from monitor.cli.stored import TargetOption, open_default_store
 from monitor.config.loader import load_jobs
@@ -27,8 +28,8 @@ from monitor.wording import counted, shorten, unknown
 
 
 def replay(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
-    job: Annotated[str, typer.Option(metavar="ID", help="The job; not needed if there is only one.")] = "",
+    file: FileArgument,
+    job: JobOption = "",
     target: TargetOption = None,
     folder: Annotated[
         Path | None, typer.Option("--from", metavar="FOLDER", help="Saved versions, in the order of their names.")
@@ -57,14 +58,14 @@ def replay(
 
 def _find_watch(file: str, job: str) -> Watch:
     loaded = load_jobs(file, with_channels=False)
-    listed = [name for each in loaded.files for name in each.listed]
+    listed = loaded.listed
     if job and listed and job not in listed:
         raise UsageError(unknown("job", job, listed))
-    if not job and len(listed) > 1:
-        raise UsageError(f"pick a job with --job: {shorten(', '.join(listed), 400)}")
+    if not job:
+        require_only_job(listed)
     watches = [watch for watch in loaded.watches if job in ("", watch.id)]
     if len(watches) > 1:
-        raise UsageError(f"several files have a job {job!r}; name one of the files")
+        raise in_several_files(job)
     if not watches:
         for mistake in loaded.mistakes:
             complain(str(mistake))

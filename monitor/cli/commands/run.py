@@ -8,6 +8,7 @@ import typer
 
 from monitor import collector
 from monitor.checks.report import Report, Result
+from monitor.cli.job_files import ConfigOption
 from monitor.cli.logs import show_logs
 from monitor.cli.output import AsJson, complain, out, outcome_text, print_json, print_table
 from monitor.cli.progress import ProgressBar
@@ -17,7 +18,7 @@ _LISTED_IN_FULL = 40
 
 
 def run(
-    config: Annotated[str, typer.Option("--config", "-c", metavar="FILE", help="A job file, or a folder of them.")],
+    config: ConfigOption,
     due: Annotated[bool, typer.Option("--due", help="Check only the jobs that are due.")] = False,
     only: Annotated[str, typer.Option(metavar="ID,ID", help="Check only these jobs.")] = "",
     adopt: Annotated[bool, typer.Option("--adopt", help="Take the group over from another file.")] = False,

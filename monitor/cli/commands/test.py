@@ -10,27 +10,28 @@ from monitor.budget import within_budget
 from monitor.checks.check import Check
 from monitor.checks.cleaning import clean_reply
 from monitor.checks.report import ExitStatus
+from monitor.cli.job_files import FileArgument, JobOption, in_several_files, require_only_job
 from monitor.cli.logs import show_logs
 from monitor.cli.output import AsJson, complain, out, print_json
 from monitor.cli.stored import TargetOption
 from monitor.config.loader import load_jobs
 from monitor.errors import ExtractError, UsageError
 from monitor.extract.document import Document
-from monitor.extract.regions import is_furniture
 from monitor.secrets import redact_page
-from monitor.store import SCRATCH_STORE
-from monitor.wording import counted, shorten
+from monitor.wording import counted
 
 
 def test(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
-    job: Annotated[str, typer.Option(metavar="ID", help="The job; not needed if there is only one.")] = "",
+    file: FileArgument,
+    job: JobOption = "",
     target: TargetOption = None,
     steps: Annotated[bool, typer.Option("--steps", help="Show the text after each processor.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Fetch and clean one job, and show what would be watched. Stores and sends nothing."""
-    checks = _preview(file, job or _only_job(file), target or "")
+    if not job:
+        require_only_job(load_jobs(file, with_channels=False).listed)
+    checks = _preview(file, job, target or "")
     errors = [_named(each, each.verdict.detail) for each in checks if each.verdict and each.verdict.reason.is_failure]
     shown: dict[str, Any] = {
         "text": "\n".join(line for check in checks for line in _watched_lines(check)),
@@ -53,28 +54,19 @@ def _named(check: Check, text: str) -> str:
 
 
 def _watched_lines(check: Check) -> list[str]:
-    auto, lines = check.watch.job.auto, check.cleaned.content.lines if check.cleaned else ()
-    return [line.text for line in lines if not (auto and is_furniture(line) and line.region not in auto.disable)]
-
-
-def _only_job(file: str) -> str:
-    listed = [name for each in load_jobs(file, with_channels=False).files for name in each.listed]
-    if len(listed) > 1:
-        raise UsageError(f"pick a job with --job: {shorten(', '.join(listed), 400)}")
-    return ""
+    lines = check.cleaned.content.lines if check.cleaned else ()
+    return [line.text for line in lines if not check.watch.job.sets_aside(line)]
 
 
 def _preview(file: str, job: str, target: str) -> list[Check]:
     from monitor.checks.order import Order
-    from monitor.crawl.launch import run_order
+    from monitor.crawl.previewing import run_preview
 
-    checks: list[Check] = []
-    order = Order(file, only=job, target=target, preview=True, on_finish=checks.append)
-    report = run_order(order, {**show_logs(verbose=False), "PAGEWARDEN_STORE": SCRATCH_STORE})
+    checks, report = run_preview(Order(file, only=job, target=target), show_logs(verbose=False))
     for problem in (*report.mistakes, *report.breakdowns):
         complain(str(problem))
     if len({check.watch.group for check in checks}) > 1:
-        raise UsageError(f"several files have a job {job!r}; name one of the files")
+        raise in_several_files(job)
     if not checks and not report.exit_status:
         raise UsageError(f"the job has no row {target!r}" if target else f"{file} has no jobs")
     if not checks:

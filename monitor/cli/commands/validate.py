@@ -1,18 +1,18 @@
 """`pagewarden validate`"""
 
 from dataclasses import asdict
-from typing import Annotated
 
 import typer
 
 from monitor.checks.report import ExitStatus
+from monitor.cli.job_files import FileArgument
 from monitor.cli.output import AsJson, complain, out, print_json
 from monitor.config.loader import load_jobs
 from monitor.wording import counted
 
 
 def validate(
-    file: Annotated[str, typer.Argument(metavar="FILE", help="A job file, or a folder of them.")],
+    file: FileArgument,
     as_json: AsJson = False,
 ) -> None:
     """Report every mistake in a job file. Uses no network."""
