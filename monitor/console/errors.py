@@ -18,7 +18,7 @@ class Problem:
     line: int | None = None
 
     def __str__(self) -> str:
-        return ": ".join(filter(None, (self.line and f"line {self.line}", self.key, self.message)))  # type: ignore[arg-type]
+        return ": ".join(filter(None, (f"line {self.line}" if self.line else "", self.key, self.message)))
 
 
 class ConsoleError(UsageError):

@@ -1,6 +1,5 @@
 """Listing and reading every job, and changing those of the console."""
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from monitor.config.watch import job_id
 from monitor.console.definitions import normalized, stored_job, to_yaml
 from monitor.console.errors import ConflictError, InvalidError, NotFoundError, Problem
 from monitor.console.hiding import Definition, restored_job, shown_job
+from monitor.console.line_rules import ignoring_step, steps_of
 from monitor.console.moments import Moment
 from monitor.console.overview import today_in, zone_of
 from monitor.console.summaries import JobSummary, State, state_of, summarize, target_keys
@@ -104,15 +104,12 @@ def ignore_line(store: Store, key: str, line: str, *, any_number: bool = False) 
     """Drop this line from now on; with `any_number`, whatever its figures are."""
     if not (line := line.strip()) or "\n" in line:
         raise InvalidError(Problem("line", "give one line of the page's text"))
-    parts = re.split(r"\d+(?:[.,]\d+)*", line) if any_number else [line]
-    pattern = r"\d+(?:[.,]\d+)*".join(re.escape(part).replace("\\ ", " ") for part in parts)
-    step = {"type": "drop_lines", "pattern": rf"^\s*{pattern}\s*$"}
+    step = ignoring_step(line, any_number=any_number)
 
     def with_step(definition: Definition) -> Definition:
         if "items" in definition:
             raise ConflictError("this job watches entries, not lines; narrow it with `when` or `items.ignore`")
-        steps = definition.get("processor", [])
-        steps = steps if isinstance(steps, list) else [steps]
+        steps = steps_of(definition)
         return definition | {"processor": steps if step in steps else [*steps, step]}
 
     return _edit(store, key, with_step)

@@ -1,6 +1,8 @@
 """Every job's summary, kept in memory. Each call compares versions with the store and reads only what has moved."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime
 from weakref import WeakKeyDictionary
@@ -99,21 +101,25 @@ _overviews: WeakKeyDictionary[Store, _Overview] = WeakKeyDictionary()
 
 def all_jobs(store: Store) -> list[JobSummary]:
     """The current ones, by name."""
-    overview = _overviews.setdefault(store, _Overview())
-    with overview.lock:
+    with _overview_of(store) as overview:
         return overview.refreshed(store)
 
 
 def stored_jobs(store: Store) -> list[StoredJob]:
     """The current ones, by name, with their secrets."""
-    overview = _overviews.setdefault(store, _Overview())
-    with overview.lock:
+    with _overview_of(store) as overview:
         overview.read_definitions(store)
         return overview.in_order()
 
 
 def all_tags(store: Store) -> list[str]:
-    overview = _overviews.setdefault(store, _Overview())
-    with overview.lock:
+    with _overview_of(store) as overview:
         overview.read_definitions(store)
         return overview.tags
+
+
+@contextmanager
+def _overview_of(store: Store) -> Iterator[_Overview]:
+    overview = _overviews.setdefault(store, _Overview())
+    with overview.lock:
+        yield overview

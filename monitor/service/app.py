@@ -13,7 +13,6 @@ from monitor.service.metrics import registry_for
 def create_app(context: Context) -> FastAPI:
     # FastAPI's own manual pages load their scripts from another host.
     app = FastAPI(title="Pagewarden", version=__version__, docs_url=None, redoc_url=None)
-    app.state.context = context
     registry = registry_for(context.supervisor)
 
     # Both are async so that they need no thread: routes that wait for a hung store may have taken them all.

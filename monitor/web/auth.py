@@ -10,6 +10,7 @@ from monitor.console.accounts import has_role
 from monitor.console.errors import ForbiddenError, NotSignedInError
 from monitor.console.sessions import SESSION_SECONDS, Identity
 from monitor.store.accounts import Role
+from monitor.web.context import context_of
 
 SESSION_COOKIE = "pagewarden_session"
 CSRF_FIELD, CSRF_HEADER = "csrf_token", "X-CSRF-Token"
@@ -26,7 +27,7 @@ def address_of(connection: HTTPConnection) -> str:
 
 
 def start_session(request: Request, response: Response, secret: str) -> None:
-    is_https = request.url.scheme == "https" or (request.app.state.console.options.public_url or "").startswith("https")
+    is_https = request.url.scheme == "https" or (context_of(request).options.public_url or "").startswith("https")
     response.set_cookie(SESSION_COOKIE, secret, SESSION_SECONDS, httponly=True, samesite="lax", secure=is_https)
 
 

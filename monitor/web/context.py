@@ -16,9 +16,19 @@ class Context:
     options: Options
 
 
-async def context_of(connection: HTTPConnection) -> Context:
+def context_of(connection: HTTPConnection) -> Context:
     context: Context = connection.app.state.console
     return context
 
 
-Ctx = Annotated[Context, Depends(context_of)]
+def console_url(connection: HTTPConnection) -> str:
+    """Where people reach the console, without a final slash."""
+    return context_of(connection).options.public_url or str(connection.base_url).rstrip("/")
+
+
+async def _context(connection: HTTPConnection) -> Context:
+    """FastAPI would call a plain function on a thread."""
+    return context_of(connection)
+
+
+Ctx = Annotated[Context, Depends(_context)]

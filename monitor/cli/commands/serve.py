@@ -72,7 +72,7 @@ def serve(
         port = listener.getsockname()[1]
         address = options.public_url or own_address(host, port)
         plan = Plan(config, group or (), adopt, stall_seconds, verbose, nodes, address)
-        context = Context(store, options, Supervisor(store, options, plan), host, port)
+        context = Context(options, Supervisor(store, options, plan), host, port)
         app = create_app(context)
         add_console(app, context)
         serve_until_stopped(app, context, listener)

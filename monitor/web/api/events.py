@@ -16,7 +16,7 @@ from monitor.console.paging import Page
 from monitor.events import Event, Kind
 from monitor.web.api.inputs import LARGEST_NUMBER, Body, Paging, Words, router_for
 from monitor.web.auth import Viewer
-from monitor.web.context import Ctx
+from monitor.web.context import Ctx, console_url
 
 router = router_for("events")
 
@@ -81,8 +81,7 @@ def list_events(who: Viewer, wanted: Wanted, paging: Paging, context: Ctx) -> Re
 def get_feed(who: Viewer, wanted: Wanted, request: Request, context: Ctx) -> Response:
     """The newest 100. A token with the scope `feed` may be given as `?token=`."""
     events = inbox.list_events(context.store, who.user.name, wanted, limit=_FEED_ENTRIES).items
-    console = context.options.public_url or str(request.base_url).rstrip("/")
-    return Response(exports.as_atom(events, console, repr(wanted)), media_type=_ATOM)
+    return Response(exports.as_atom(events, console_url(request), repr(wanted)), media_type=_ATOM)
 
 
 @router.get("/events.csv", **_gives(_CSV))

@@ -19,7 +19,7 @@ from monitor.console.sessions import Identity
 from monitor.options import Options
 from monitor.store import Store
 from monitor.web.auth import Admin, Editor, Viewer, identity_of
-from monitor.web.context import Context
+from monitor.web.context import context_of
 from monitor.web.gate import LARGEST_BODY, MOST_FIELDS
 from monitor.web.pages.display.language import Translator, choose_language
 from monitor.web.pages.display.messages import NOTICES, explain
@@ -44,11 +44,11 @@ class Visit:
 
     @property
     def store(self) -> Store:
-        return self._context.store
+        return context_of(self.request).store
 
     @property
     def options(self) -> Options:
-        return self._context.options
+        return context_of(self.request).options
 
     @property
     def identity(self) -> Identity:
@@ -115,11 +115,6 @@ class Visit:
         if notice:
             response.set_cookie(_NOTICE, notice, 60, httponly=True)
         return response
-
-    @property
-    def _context(self) -> Context:
-        context: Context = self.request.app.state.console
-        return context
 
     @cached_property
     def _address(self) -> tuple[str, dict[str, str]]:

@@ -9,6 +9,7 @@ from monitor.console.accounts import SHORTEST_PASSWORD
 from monitor.console.errors import ConsoleError
 from monitor.store.accounts import Scope
 from monitor.web.auth import address_of
+from monitor.web.context import console_url
 from monitor.web.gate import FEED
 from monitor.web.pages.views.login import new_password
 from monitor.web.pages.visit import ViewerVisit, Visit
@@ -47,12 +48,11 @@ def change_password(visit: ViewerVisit) -> Response:
 
 
 def _show(visit: Visit, error: ConsoleError | None = None, new_token: sessions.Token | None = None) -> Response:
-    origin = visit.options.public_url or str(visit.request.base_url).rstrip("/")
     return visit.page(
         "account.html",
         error,
         tokens=sessions.list_tokens(visit.store, visit.name),
         new_token=new_token,
-        feed_url=origin + FEED,
+        feed_url=console_url(visit.request) + FEED,
         shortest=SHORTEST_PASSWORD,
     )

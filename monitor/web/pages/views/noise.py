@@ -1,12 +1,10 @@
 """What a watch held back, and the lines that it is told to ignore."""
 
-import re
-from typing import Any
-
 from fastapi import APIRouter, Response
 
 from monitor.console import history, jobs
 from monitor.console.errors import ConsoleError
+from monitor.console.line_rules import ignored_line, ignores_a_line, steps_of
 from monitor.detect.verdict import Reason
 from monitor.web.pages.views.watch import watch_page
 from monitor.web.pages.visit import EditorVisit, Number, ViewerVisit
@@ -15,14 +13,14 @@ router = APIRouter()
 
 _QUIET = (Reason.BELOW_THRESHOLD, Reason.FILTERED, Reason.UNCONFIRMED)
 _CHECKS_SHOWN = 30
-_ANY_NUMBER = r"\d+(?:[.,]\d+)*"
 
 
 @router.get("/watches/{key}/noise")
 def show_noise(visit: ViewerVisit, key: str) -> Response:
     job = jobs.get_job(visit.store, key)
     checks = [each for each in history.recent_checks(visit.store, key) if each.held_back or each.outcome in _QUIET]
-    ignored = {at: _readable(step["pattern"]) for at, step in enumerate(_steps(job)) if _ignores_a_line(step)}
+    steps = enumerate(steps_of(job.definition))
+    ignored = {at: ignored_line(step["pattern"]) for at, step in steps if ignores_a_line(step)}
     return watch_page(visit, "noise.html", job, checks=checks[:_CHECKS_SHOWN], ignored=ignored)
 
 
@@ -43,22 +41,6 @@ def ignore(visit: EditorVisit, key: str) -> Response:
 @router.post("/watches/{key}/unignore")
 def unignore(visit: EditorVisit, key: str, step: Number = 0) -> Response:
     job = jobs.get_job(visit.store, key)
-    kept = [each for at, each in enumerate(_steps(job)) if at != step or not _ignores_a_line(each)]
+    kept = [each for at, each in enumerate(steps_of(job.definition)) if at != step or not ignores_a_line(each)]
     jobs.update_job(visit.store, key, job.definition | {"processor": kept}, visit.field("revision"))
     return visit.go(f"/watches/{key}/noise", "saved")
-
-
-def _steps(job: jobs.JobDetail) -> list[Any]:
-    steps = job.definition.get("processor") or []
-    return steps if isinstance(steps, list) else [steps]
-
-
-def _ignores_a_line(step: object) -> bool:
-    return isinstance(step, dict) and step.get("type") == "drop_lines" and isinstance(step.get("pattern"), str)
-
-
-def _readable(pattern: str) -> str:
-    """The line that a rule was made from, with # for any number. A pattern that someone wrote stays as it is."""
-    if made := re.fullmatch(r"\^\\s\*(.*)\\s\*\$", pattern):
-        return re.sub(r"\\(\W)", r"\1", made[1].replace(_ANY_NUMBER, "#"))
-    return pattern

@@ -1,0 +1,30 @@
+"""The step that makes a job ignore one line, and reading that line back from it."""
+
+import re
+from typing import Any
+
+from monitor.console.hiding import Definition
+
+_ANY_NUMBER = r"\d+(?:[.,]\d+)*"
+
+
+def ignoring_step(line: str, *, any_number: bool) -> Definition:
+    parts = re.split(_ANY_NUMBER, line) if any_number else [line]
+    pattern = _ANY_NUMBER.join(re.escape(part).replace("\\ ", " ") for part in parts)
+    return {"type": "drop_lines", "pattern": rf"^\s*{pattern}\s*$"}
+
+
+def steps_of(definition: Definition) -> list[Any]:
+    steps = definition.get("processor") or []
+    return steps if isinstance(steps, list) else [steps]
+
+
+def ignores_a_line(step: object) -> bool:
+    return isinstance(step, dict) and step.get("type") == "drop_lines" and isinstance(step.get("pattern"), str)
+
+
+def ignored_line(pattern: str) -> str:
+    """The line that a rule was made from, with # for any number. A pattern that someone wrote stays as it is."""
+    if made := re.fullmatch(r"\^\\s\*(.*)\\s\*\$", pattern):
+        return re.sub(r"\\(\W)", r"\1", made[1].replace(_ANY_NUMBER, "#"))
+    return pattern
