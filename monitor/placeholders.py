@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 CLOCK_NAMES = ("today", "now", "now_ms")
 
@@ -12,6 +14,7 @@ _NAME = r"[^\W\d]\w*(?: \w+)*"
 _BRACED = rf"\{{(?P<name>{_NAME})(?:([+-]\d{{1,5}})([mhdw]))?(?::([^{{}}\"']*%[^{{}}\"']*))?\}}"
 _PLACEHOLDER = re.compile(rf"(?<!\$)(?P<doubled>\{{)?{_BRACED}(?(doubled)\}})")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_in_url = partial(quote, safe=",:/")
 
 
 def names_in(value: object) -> list[str]:
@@ -45,6 +48,9 @@ class Placeholders:
             return match[0][1:-1] if match["doubled"] else escape(str(value))
 
         return _PLACEHOLDER.sub(replacement, text) if "{" in text else text
+
+    def fill_url(self, url: str) -> str:
+        return self.fill(url, _in_url)
 
     def fill_json(self, value: Any) -> Any:
         """A string that is only `{page}` or `{now_ms}` becomes a number."""

@@ -1,7 +1,8 @@
 """Small phrases that messages share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from itertools import count
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> str:
@@ -19,3 +20,13 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def shorten(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def numbered(stem: str, form: str = "{} ({})") -> Iterator[str]:
+    """Names to try until one is free: the stem, and then the stem with 2, 3 and so on."""
+    yield stem
+    yield from (form.format(stem, number) for number in count(2))
+
+
+def process_ending(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

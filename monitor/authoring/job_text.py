@@ -1,7 +1,6 @@
 """A suggested job as values and as YAML."""
 
 from collections.abc import Collection, Sequence
-from itertools import count
 from textwrap import indent
 from typing import Any
 
@@ -11,7 +10,7 @@ from monitor.authoring.suggesting import Suggestion
 from monitor.extract.plain_text import one_line
 from monitor.masking import masked_urls
 from monitor.secrets import redact, without_credentials
-from monitor.wording import shorten
+from monitor.wording import numbered, shorten
 
 _LONGEST_NAME = 60
 _NARROWING = ("select", "processor", "items", "when")
@@ -20,7 +19,7 @@ _NARROWING = ("select", "processor", "items", "when")
 def job_for(url: str, suggestion: Suggestion, name: str, taken: Collection[str]) -> dict[str, Any]:
     if not name:
         usual = _literal(shorten(one_line(suggestion.title or _address(url)), _LONGEST_NAME))
-        name = next(each for each in (usual if n == 1 else f"{usual} ({n})" for n in count(1)) if each not in taken)
+        name = next(each for each in numbered(usual) if each not in taken)
     return {"name": name, "url": url, **_literal(suggestion.keys)}
 
 

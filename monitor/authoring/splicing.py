@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-_PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+from monitor.config.yaml_tree import LOADER
+
 _DASH = re.compile(r"^( *)-\s", re.MULTILINE)
 _ASIDE = re.compile(r"#.*\n?|[ \t]*\n")  # between two top-level keys
 
@@ -66,7 +67,7 @@ def _root(text: str) -> _Node | None:
     # JSON is YAML but for tabs and the escapes of surrogate pairs. Their stand-ins are as long.
     is_json = text.lstrip().startswith("{")
     readable = re.sub(r"\\u[dD][89a-fA-F]\w\w", "??????", text.replace("\t", " ")) if is_json else text
-    events = yaml.parse(readable, _PARSER)
+    events = yaml.parse(readable, LOADER)
     return next((_node(event, events) for event in events if isinstance(event, yaml.NodeEvent)), None)
 
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from functools import partial
 from typing import Any
-from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from monitor.placeholders import Placeholders
@@ -16,4 +14,4 @@ def link_to(definition: Mapping[str, Any], row: Mapping[str, str], zone: str, at
     pages = definition["pages"] if isinstance(definition.get("pages"), dict) else {}
     values = {"page": pages.get("start", 1), "cursor": pages.get("first_cursor", ""), **row}
     filler = Placeholders(values, datetime.fromtimestamp(at, ZoneInfo(zone)))
-    return filler.fill(without_credentials(str(definition["url"]).strip()), partial(quote, safe=",:/"))
+    return filler.fill_url(without_credentials(str(definition["url"]).strip()))

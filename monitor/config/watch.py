@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from monitor.config.job import Job
 from monitor.extract.cleaning import EXTRACTION_VERSION
@@ -71,7 +70,7 @@ class Watch:
     def url(self) -> str:
         """For showing."""
         written = _first_text(self.definition, "url")
-        return self.page or Placeholders(self.row).fill(written, partial(quote, safe=",:/"))
+        return self.page or Placeholders(self.row).fill_url(written)
 
     @property
     def host(self) -> str:

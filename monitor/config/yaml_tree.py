@@ -19,7 +19,7 @@ TOO_DEEP = f"the file is nested more than {MAX_DEPTH} levels deep"
 MAX_ALIASED_VALUES = 10_000_000
 
 _CHARACTERS_A_VALUE = 100
-_PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(\.[0-9]{1,30})?")
 _SELECTOR_KEYS = frozenset({"select", "selector", "fallback", "wait_for"})
@@ -41,7 +41,7 @@ def read_yaml(text: str) -> Tree:
 class _Builder:
     def __init__(self, text: str) -> None:
         self._source_lines = text.split("\n")
-        self._events: Iterator[Any] = yaml.parse(text, _PARSER)
+        self._events: Iterator[Any] = yaml.parse(text, LOADER)
         self._tree = Tree()
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # the value, how many values it holds, and its depth
         self._values = 0

@@ -6,8 +6,8 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import lru_cache, partial
-from urllib.parse import quote, quote_plus, unquote, urlencode, urlsplit
+from functools import lru_cache
+from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from scrapy import Request
@@ -139,7 +139,7 @@ def _filled_url(written: str, filler: Placeholders) -> str:
     if "{" not in written:
         return written
     try:
-        return check_http_url(filler.fill(written, partial(quote, safe=",:/")))
+        return check_http_url(filler.fill_url(written))
     except ValueError as error:
         raise FetchError(f"with its placeholders filled in, {error}") from None
 

@@ -18,6 +18,7 @@ from monitor.crawl.launch import run_order
 from monitor.errors import UsageError
 from monitor.options import Options
 from monitor.store import opened
+from monitor.wording import process_ending
 
 _PROGRESS_SECONDS = 0.1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -140,8 +141,7 @@ def _hear(pipe: Connection, worker: _Worker) -> bool:
 def _joint_report(agenda: Agenda, workers: list[_Worker]) -> Report:
     report = Report(mistakes=agenda.mistakes)
     for worker in workers:
-        status = worker.process.exitcode or 0
-        how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        how = process_ending(worker.process.exitcode or 0)
         lost = Report(worker.expected, breakdowns=[f"a worker process {how}; the next run repeats what it left undone"])
         report.include(worker.report or lost)
     return report

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from monitor.checks.report import ExitStatus
 from monitor.config.loader import load_jobs
 from monitor.doctor.browser import examine_browser
 from monitor.doctor.channels import examine_channels
-from monitor.doctor.findings import Finding, failure, note
+from monitor.doctor.findings import Finding, bad_setting, note
 from monitor.doctor.jobs import examine_jobs
 from monitor.doctor.redis import examine_redis
 from monitor.doctor.store import examine_store
@@ -21,7 +20,7 @@ def examine(config: str | None, *, send: bool = False) -> Iterator[Finding]:
         options = Options.read()
     except UsageError as error:
         options = Options()
-        yield failure("settings", str(error), "correct or unset the variable", ExitStatus.MISTAKE)
+        yield bad_setting("settings", error)
     else:
         yield from examine_store(options.store)
         yield from examine_redis(options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from monitor.checks.report import ExitStatus
+from monitor.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ def warning(part: str, message: str, remedy: str) -> Finding:
 
 def failure(part: str, message: str, remedy: str, status: ExitStatus = ExitStatus.COULD_NOT_RUN) -> Finding:
     return Finding(part, "failure", message, remedy, status)
+
+
+def bad_setting(part: str, error: UsageError) -> Finding:
+    return failure(part, str(error), "correct or unset the variable", ExitStatus.MISTAKE)
 
 
 def exit_status(findings: Iterable[Finding]) -> ExitStatus:

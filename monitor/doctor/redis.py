@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, suppress
 
-from monitor.checks.report import ExitStatus
-from monitor.doctor.findings import Finding, failure, note, ok, warning
+from monitor.doctor.findings import Finding, bad_setting, failure, note, ok, warning
 from monitor.errors import QueueError, UsageError
 from monitor.options import Options
 
@@ -20,7 +19,7 @@ def examine_redis(options: Options) -> Iterator[Finding]:
     try:
         yield from _examine(options.redis_url)
     except UsageError as error:
-        yield failure(_PART, str(error), "correct or unset the variable", ExitStatus.MISTAKE)
+        yield bad_setting(_PART, error)
     except QueueError as error:
         remedy = "check that PAGEWARDEN_REDIS_URL names a running primary, with a user who may run scripts"
         yield failure(_PART, str(error), remedy)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from monitor.checks.report import ExitStatus
-from monitor.doctor.findings import Finding, failure, note, ok, warning
+from monitor.doctor.findings import Finding, bad_setting, failure, note, ok, warning
 from monitor.errors import AwayError, StoreError, UsageError
 from monitor.store import sqlite_path
 from monitor.store.backup.places import place_of
@@ -29,7 +28,7 @@ def examine_store(url: str) -> Iterator[Finding]:
     try:
         yield from _examine(url)
     except UsageError as error:
-        yield failure(_PART, str(error), "correct or unset the variable", ExitStatus.MISTAKE)
+        yield bad_setting(_PART, error)
     except AwayError as error:
         yield failure(_PART, str(error), "start MongoDB, or correct the host and port in PAGEWARDEN_STORE")
     except StoreError as error:

@@ -16,11 +16,12 @@ from monitor.config.mistakes import key_path
 from monitor.config.plugins import AnyChannel
 from monitor.extract.plain_text import one_line
 from monitor.fields import check_http_url
-from monitor.importers.draft import Definition, Draft, Imported, UntranslatableError, Verbatim, numbered
+from monitor.importers.draft import Definition, Draft, Imported, UntranslatableError, Verbatim
 from monitor.model import Location
 from monitor.net.policy import AddressPolicy
 from monitor.placeholders import names_in, without_placeholders
 from monitor.secrets import expand, without_credentials, without_variables
+from monitor.wording import numbered
 
 NO_URL = "https://no-url.invalid/"
 
@@ -39,7 +40,7 @@ def finish(imported: Imported) -> None:
         _settle_url(draft)
         _settle_keys(draft, imported.defaults)
         stem = without_variables(draft.name) or without_credentials(draft.url)
-        draft.name = next(name for name in candidates.setdefault(stem, numbered(stem, "{} ({})")) if name not in taken)
+        draft.name = next(name for name in candidates.setdefault(stem, numbered(stem)) if name not in taken)
         taken.add(draft.name)
     imported.channels = {name: _escaped(each, without_variables) for name, each in imported.channels.items()}
     if imported.channels:

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from monitor.wording import numbered
+
 Definition = dict[str, Any]
 
 MOVES_ARE_SILENT = "a line that only moves counts as neither added nor removed, so it does not alert"
@@ -64,14 +66,6 @@ class Imported:
         name = next(each for each in numbered(stem, "{}-{}") if each not in self.channels)
         self.channels[name] = definition
         return name
-
-
-def numbered(stem: str, form: str) -> Iterator[str]:
-    yield stem
-    number = 2
-    while True:
-        yield form.format(stem, number)
-        number += 1
 
 
 def step(kind: str, **options: Any) -> Definition:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from monitor.service.log_lines import relay
+from monitor.wording import process_ending
 
 _PR_SET_PDEATHSIG = 1
 
@@ -35,9 +36,7 @@ class Child:
 
     def ending(self) -> str | None:
         """How it ended; None while it runs."""
-        if (status := self._process.poll()) is None:
-            return None
-        return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
+        return None if (status := self._process.poll()) is None else process_ending(status)
 
     def stop(self, grace: float) -> None:
         self._process.terminate()

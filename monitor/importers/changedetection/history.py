@@ -7,16 +7,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import brotli
-
 from monitor.detect.verdict import Reason
-from monitor.errors import StoreError
+from monitor.errors import FetchError, StoreError
 from monitor.extract.cleaning import MAX_CONTENT_BYTES
 from monitor.extract.content import Content, Line
 from monitor.extract.plain_text import one_line
 from monitor.importers.changedetection import SOURCE
 from monitor.importers.changedetection.backup import Backup
 from monitor.importers.draft import Draft, Imported
+from monitor.net.bodies import decode_body
 from monitor.store import Store
 from monitor.store.commit import Commit, NewVersion
 from monitor.store.jobs import Group, StoredJob, job_key
@@ -101,12 +100,10 @@ def _read(backup: Backup, name: str) -> bytes | None:
 
 
 def _decompressed(packed: bytes) -> bytes | None:
-    decompressor = brotli.Decompressor()
     try:
-        data: bytes = decompressor.process(packed, output_buffer_limit=MAX_CONTENT_BYTES + 1)
-    except brotli.error:
+        return decode_body(packed, "br", MAX_CONTENT_BYTES) if packed else None
+    except FetchError:
         return None
-    return data if decompressor.is_finished() else None
 
 
 def _append(store: Store, target: Target, at: int, content: Content) -> Target:

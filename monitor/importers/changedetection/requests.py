@@ -9,6 +9,7 @@ from monitor.importers.changedetection.datastore import Datastore
 from monitor.importers.changedetection.watch import Watch
 from monitor.importers.checking import literal_url
 from monitor.importers.draft import Definition, Draft, UntranslatableError, Verbatim, given
+from monitor.importers.headers import split_headers
 from monitor.importers.settings import Settings
 from monitor.placeholders import without_placeholders
 from monitor.secrets import without_variables
@@ -27,8 +28,7 @@ _COMMON_ERRORS = [400, 401, 403, 404, 410, 429, 500, 502, 503, 504]
 def add_request(watch: Watch, draft: Draft, backup: Backup) -> None:
     own, datastore = watch.own, watch.datastore
     is_browser = _add_browser(watch, draft)
-    headers = own.pairs("headers") | datastore.headers | _header_files(watch, backup)
-    agents = [headers.pop(name) for name in list(headers) if name.lower() == "user-agent"]
+    headers, agents = split_headers(own.pairs("headers") | datastore.headers | _header_files(watch, backup))
     if is_browser and not agents:
         agents = datastore.requests.section("default_ua").texts("html_webdriver")
         draft.fetcher.update(dict.fromkeys(usual_agent(datastore)))  # null clears the default
@@ -40,9 +40,7 @@ def add_request(watch: Watch, draft: Draft, backup: Backup) -> None:
     with draft.trying():
         _add_proxy(watch, draft)
     draft.url = _dated(draft.url, draft, literal_url)
-    headers = {
-        name: _dated(text, draft, _literal) for name, text in headers.items() if name.lower() != "accept-encoding"
-    }
+    headers = {name: _dated(text, draft, _literal) for name, text in headers.items()}
     draft.fetcher.update(given(headers=headers, body=_dated(body, draft, _literal)))
 
 

@@ -8,9 +8,9 @@ import yaml
 
 from monitor.config.mistakes import UnreadableError
 from monitor.config.reading import parse_file
+from monitor.config.yaml_tree import LOADER
 
 _MARKER = re.compile(r"^(?:---|\.\.\.)(?=[ \t\n]|\Z)|^%YAML .*", re.MULTILINE)
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def _document(text: str, line: int) -> Document:
     parsed = parse_file(text.encode(), is_json=False)
     repeated = [str(place[0]) for place, problem in parsed.problems if len(place) == 1 and "repeated" in problem]
     try:
-        return Document(line + parsed.lines().get((), 1) - 1, yaml.load(text, _LOADER), repeated)
+        return Document(line + parsed.lines().get((), 1) - 1, yaml.load(text, LOADER), repeated)
     except yaml.MarkedYAMLError as error:
         at = error.problem_mark.line + 1 if error.problem_mark else None
         raise UnreadableError(f"not valid YAML: {error.problem}", at) from None

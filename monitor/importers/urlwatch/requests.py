@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from monitor.importers.draft import Draft, UntranslatableError, given
+from monitor.importers.headers import split_headers
 from monitor.importers.settings import Settings
 
 _FORM = "application/x-www-form-urlencoded"
@@ -33,10 +34,7 @@ def add_request(job: Settings, draft: Draft, program: str, *, is_browser: bool) 
 
 
 def _add_headers(job: Settings, draft: Draft) -> None:
-    headers = job.pairs("headers") | given(Referer=job.text("referer"))
-    agents = [headers.pop(name) for name in list(headers) if name.lower() == "user-agent"]
-    # Pagewarden asks for the compressions that it can undo.
-    headers = {name: value for name, value in headers.items() if name.lower() != "accept-encoding"}
+    headers, agents = split_headers(job.pairs("headers") | given(Referer=job.text("referer")))
     draft.fetcher.update(
         given(method=job.text("method").upper(), headers=headers, user_agent=agents[-1:], cookies=job.pairs("cookies"))
     )
