@@ -12,9 +12,8 @@ from monitor.analysis.folding import tokens
 from monitor.extract.sentences import HAN, has_chinese
 from monitor.lazy_pattern import lazy_pattern
 
-_PAUSE_IN_CHINESE = lazy_pattern(
-    rf"(?<=[{HAN}])\s+(?=[{HAN}\d])|(?<=%)\s+(?=[{HAN}])"
-)  # headlines use a space for a comma
+# Headlines use a space for a comma.
+_PAUSE_IN_CHINESE = lazy_pattern(rf"(?<=[{HAN}])\s+(?=[{HAN}\d])|(?<=%)\s+(?=[{HAN}])")
 
 
 class Role(StrEnum):

@@ -54,7 +54,7 @@ def _clean_unless_same(check: Check, reply: Reply) -> None:
 
 
 async def fail_screened(check: Check, error: ExtractError) -> None:
-    """ "A captcha" tells the user more than "the selector matched nothing"."""
+    """Naming a captcha tells the user more than saying that the selector matched nothing."""
     check.fail(error)
     if (reply := check.reply) and not is_pdf(reply.body):
         with suppress(ExtractError):  # if this runs out of time, the first cause stands

@@ -38,9 +38,9 @@ def judge_entries(
     if changes.alerts:
         return Verdict(Reason.CHANGED, held_back=held_back), changes
     rules = " and ".join(f"`{rule}`" for rule in sorted({each.rule for each in changes.held_back}))
-    return Verdict(Reason.FILTERED, f"held back by {rules}", held_back=held_back) if rules else Verdict(
-        Reason.SAME
-    ), changes
+    if not rules:
+        return Verdict(Reason.SAME), changes
+    return Verdict(Reason.FILTERED, f"held back by {rules}", held_back=held_back), changes
 
 
 def _rebased(watch: Watch, entries: Sequence[Entry], recall: Recall) -> dict[str, Remembered]:

@@ -132,6 +132,5 @@ def _summary(changes: EntryChanges) -> str:
 
 
 def _first(names: list[str]) -> str:
-    return ", ".join(
-        [*(shorten(name, 60) for name in names[:_NAMED_IN_SUMMARY]), *["…"][: len(names) > _NAMED_IN_SUMMARY]]
-    )
+    more = ", …" if len(names) > _NAMED_IN_SUMMARY else ""
+    return ", ".join(shorten(name, 60) for name in names[:_NAMED_IN_SUMMARY]) + more

@@ -69,9 +69,8 @@ def _as_response(rendered: "Rendered", response: Response, fetch: Fetch) -> Resp
         fetch.fragment = urldefrag(rendered.departure).fragment
         return response.replace(status=303, headers=headers, body=b"")
     fetch.check.warnings += rendered.warnings
-    body = rendered.html.encode(
-        "utf-8-sig", "replace"
-    )  # the mark outranks the job's `encoding`, which has been applied
+    # The byte-order mark outranks the job's `encoding`, which has been applied.
+    body = rendered.html.encode("utf-8-sig", "replace")
     if len(body) > fetch.fetcher.max_bytes:
         raise FetchError(f"the rendered page is larger than {fetch.fetcher.max_bytes:,} bytes; raise fetcher.max_bytes")
     headers["Content-Type"] = "text/html; charset=utf-8"

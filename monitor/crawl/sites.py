@@ -82,11 +82,8 @@ class SiteCrawl:
             return None
         if link.depth < self._crawl.link_depth:
             await self._follow_links(link, page, frontier)
-        return (
-            None
-            if only_leads_on
-            else SitePage(link.url, link.title, detail if reason.is_failure else None, _is_gone(page))
-        )
+        error = detail if reason.is_failure else None
+        return None if only_leads_on else SitePage(link.url, link.title, error, _is_gone(page))
 
     async def _page_check(self, link: Link) -> Check:
         watch = self._check.watch.for_page(

@@ -1,6 +1,5 @@
 """A mapping from another program's file, read by type. It remembers which keys nobody asked for."""
 
-import math
 from typing import Any
 
 from monitor.importers.draft import UntranslatableError
@@ -38,7 +37,7 @@ class Settings:
         if not (text := self.text(key).strip()):
             return default
         try:
-            if 0 <= (number := float(text)) < 1e15 and math.isfinite(number):
+            if 0 <= (number := float(text)) < 1e15:
                 return int(number) if number.is_integer() else number
         except ValueError:
             pass
