@@ -17,10 +17,6 @@ class Registry(Generic[T]):
         self._paths = dict(built_in)
         self._loaded: dict[str, type[T]] = {}
 
-    def register(self, name: str, path: str) -> None:
-        """Add the class at `path`, written as `package.module:Class`."""
-        self._paths[name] = path
-
     def names(self) -> list[str]:
         return sorted({*self._paths, *self._installed})
 

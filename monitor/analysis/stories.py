@@ -1,9 +1,8 @@
 """Telling the same story on another site from another story in the same words."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
 
 from monitor.analysis.boilerplate import story_sentences
 from monitor.analysis.entities import Entities, mentioned
@@ -56,13 +55,6 @@ class Story:
             other.directions,
         )
         return titles_agree and same_text
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"headline": list(self.headline)}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "headline": tuple(stored["headline"])})
 
 
 def story_of(title: str, text: str, entities: Entities = ()) -> Story | None:

@@ -12,13 +12,11 @@ from monitor.errors import ExtractError
 from monitor.extract.content import Reply
 from monitor.extract.datelines import iso_date
 from monitor.extract.decoding import decode
-from monitor.extract.page_links import absolute_url, page_links
+from monitor.extract.page_links import absolute_url
 from monitor.extract.parsing import Element, parse_xml
 from monitor.extract.plain_text import one_line
 from monitor.extract.sniffing import is_binary, kind_of
 from monitor.wording import shorten
-
-__all__ = ["Page", "Sitemap", "page_links", "read_sitemap"]
 
 # The protocol's limits.
 MAX_URLS = 50_000

@@ -4,7 +4,8 @@ import pytest
 
 from monitor.errors import ExtractError
 from monitor.extract.content import Reply
-from monitor.extract.sitemaps import MAX_BYTES, Page, Sitemap, page_links, read_sitemap
+from monitor.extract.page_links import page_links
+from monitor.extract.sitemaps import MAX_BYTES, Page, Sitemap, read_sitemap
 
 NAMESPACES = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:n="urn:news" xmlns:image="urn:image"'
 

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pytest
@@ -6,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from monitor.analysis.stories import Story, story_of
+from monitor.store import codec
 
 ENGLISH = """\
 Acme Mills said on Monday that quarterly revenue rose 12% to $1,340 million, helped by demand for cotton cloth.
@@ -129,7 +129,7 @@ def test_too_short_to_judge(text):
 
 def test_json():
     story = story_of("Apex rises 7%", ENGLISH)
-    assert Story.from_json(json.loads(json.dumps(story.to_json()))) == story
+    assert codec.load(Story, codec.dump(story)) == story
 
 
 @given(st.integers(0, 2**64 - 1), st.sets(st.integers(0, 63), max_size=5))

@@ -7,6 +7,7 @@ from monitor.extract.cleaning import open_document
 from monitor.extract.content import Reply
 from monitor.extract.records import ItemsField
 from monitor.extract.records.reading import read_entries
+from monitor.store import codec
 
 URL = "https://example.com/news/"
 ITEMS = TypeAdapter(ItemsField)
@@ -40,11 +41,11 @@ class Watch:
         return self.compare(read(self.items, body).entries, **options)
 
     def compare(self, entries, **options):
-        remembered = {key: Remembered.from_json(json.loads(text)) for key, text in self.stored.items()}
+        remembered = {key: codec.load(Remembered, text) for key, text in self.stored.items()}
         spec, when, baseline = ITEMS.validate_python(self.items), WHEN.validate_python(self.when), self.keys is None
         changes = compare_entries(
             spec, when, remembered, self.keys or (), entries, variables=self.variables, baseline=baseline, **options
         )
-        self.stored |= {key: json.dumps(memory.to_json()) for key, memory in changes.remember.items()}
+        self.stored |= {key: codec.dump(memory) for key, memory in changes.remember.items()}
         self.keys = [entry.key for entry in entries]
         return changes

@@ -1,8 +1,7 @@
 """What a comparison of entries takes from the store, and what it gives."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from monitor.detect.verdict import HeldBack
 from monitor.extract.numbers import Number
@@ -15,13 +14,6 @@ class Remembered:
     alerted: dict[str, Scalar] = field(default_factory=dict)  # what `change_percent` measures from
     crossed: dict[str, str] = field(default_factory=dict)  # the levels that it is past, and has alerted for
     present: bool = True
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**stored)
 
 
 class Point(NamedTuple):
