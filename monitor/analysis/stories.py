@@ -49,12 +49,11 @@ class Story:
             return False  # the titles are all that is known of these stories
         mine, theirs = set(self.headline), set(other.headline)
         titles_agree = (mine <= theirs or theirs <= mine) and "not" not in mine ^ theirs
-        same_text = (self.numbers, self.companies, self.directions) == (
-            other.numbers,
-            other.companies,
-            other.directions,
-        )
-        return titles_agree and same_text
+        return titles_agree and self._facts == other._facts
+
+    @property
+    def _facts(self) -> tuple[str, str, str]:
+        return self.numbers, self.companies, self.directions
 
 
 def story_of(title: str, text: str, entities: Entities = ()) -> Story | None:

@@ -83,6 +83,5 @@ def _why_never(job: "Job", leaf: Condition) -> Iterator[str]:
     for value in leaf.equals if leaf.field == "analysis.sentiment" else ():
         if value.lower() not in get_args(Label) and not is_column(value):
             yield unknown("sentiment", value, get_args(Label))
-    needs_a_move = leaf.changed or (leaf.change_percent and not leaf.relative_to)
-    if needs_a_move and job.items and "changed" not in job.items.report:
+    if leaf.is_move and job.items and "changed" not in job.items.report:
         yield f"the test on {leaf.field} is for a change, and `report` leaves changes out"

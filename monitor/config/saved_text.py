@@ -1,11 +1,10 @@
 """A file that a person saved, to text. It declares no encoding, and may be too short to detect one by."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from monitor.config.mistakes import UnreadableError
-from monitor.extract.decoding import decode
+from monitor.extract.decoding import decode, decodes
 
 _MARKS_WITHIN = re.compile("^\ufeff+", re.MULTILINE)  # where files were joined
 _CHINESE_WORD = re.compile("[\u4e00-\u9fff]{2}")
@@ -49,25 +48,25 @@ def line_at(text: str, offset: int) -> int:
 
 def _decoded(data: bytes) -> str:
     guess = decode(data)
-    if guess.encoding.startswith(("utf-16", "utf-32")) or _fits(data, "utf-8"):
+    if guess.encoding.startswith(("utf-16", "utf-32")) or decodes(data, "utf-8"):
         return guess.text
     _check_one_encoding(data)
-    if guess.encoding == "big5hkscs" and _fits(data, "gb2312"):  # Big5 of any length has bytes that GB2312 lacks
+    if guess.encoding == "big5hkscs" and decodes(data, "gb2312"):  # Big5 of any length has bytes that GB2312 lacks
         return data.decode("gb18030")
     if guess.encoding not in ("utf-8", "cp1252") and "\ufffd" not in guess.text:
         return guess.text
-    if _fits(data, "gb2312") or not re.search("[\u0800-\ufffc]", data.decode("utf-8", "replace")):
+    if decodes(data, "gb2312") or not re.search("[\u0800-\ufffc]", data.decode("utf-8", "replace")):
         # It is no damaged UTF-8, so try what Windows saves in China, then in the West.
-        if _fits(data, "gb18030") and not _has_lost_accents(text := data.decode("gb18030")):
+        if decodes(data, "gb18030") and not _has_lost_accents(text := data.decode("gb18030")):
             return text
-        if _fits(data, "cp1252"):
+        if decodes(data, "cp1252"):
             return data.decode("cp1252")
     raise UnreadableError("these bytes are not text; save the file as UTF-8", _first_line_beyond_utf8(data))
 
 
 def _check_one_encoding(data: bytes) -> None:
     for line in data.splitlines():
-        if _CHINESE_WORD.search(line.decode() if _fits(line, "utf-8") else "") and not _fits(line, "gb2312"):
+        if _CHINESE_WORD.search(line.decode() if decodes(line, "utf-8") else "") and not decodes(line, "gb2312"):
             problem = "this line is not in UTF-8, as other lines are; type it again and save the file as UTF-8"
             raise UnreadableError(problem, _first_line_beyond_utf8(data))
 
@@ -82,11 +81,4 @@ def _is_everyday(pair: bytes) -> bool:
 
 
 def _first_line_beyond_utf8(data: bytes) -> int:
-    return next(number for number, line in enumerate(data.splitlines(), start=1) if not _fits(line, "utf-8"))
-
-
-def _fits(data: bytes, codec: str) -> bool:
-    with suppress(UnicodeDecodeError):
-        data.decode(codec)
-        return True
-    return False
+    return next(number for number, line in enumerate(data.splitlines(), start=1) if not decodes(line, "utf-8"))

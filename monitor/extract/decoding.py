@@ -43,7 +43,7 @@ def decode(body: bytes, content_type: str = "", encoding: str | None = None) -> 
 
 def _choose(body: bytes, content_type: str) -> str:
     header = declared_in_header(content_type)
-    is_utf8 = _decodes(body, UTF8)
+    is_utf8 = decodes(body, UTF8)
     declared = [codec for codec in (header, declared_in_markup(body)) if codec]
     if body.isascii():
         return next((codec for codec in declared if not codec.startswith("utf-16")), WESTERN)
@@ -59,7 +59,7 @@ def _utf8_by_accident(body: bytes, declared: list[str]) -> str | None:
     if _THREE_BYTE_UTF8.search(body):
         return None
     if declared:
-        return next((codec for codec in declared if codec in _DOUBLE_BYTE and _decodes(body, codec)), None)
+        return next((codec for codec in declared if codec in _DOUBLE_BYTE and decodes(body, codec)), None)
     runs = _WITH_ITS_WORD.findall(body[:_SAMPLE_BYTES].decode(UTF8, "ignore"))
     return "gb18030" if runs and all(map(_is_gibberish, runs)) and _chinese_codec(body) == "gb18030" else None
 
@@ -127,7 +127,7 @@ def _unmarked_utf16(body: bytes) -> str | None:
     return "utf-16-le" if odd > even else "utf-16-be"
 
 
-def _decodes(body: bytes, codec: str) -> bool:
+def decodes(body: bytes, codec: str) -> bool:
     try:
         body.decode(codec)
     except UnicodeDecodeError:

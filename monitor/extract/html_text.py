@@ -8,7 +8,7 @@ from lxml import etree
 from monitor.extract.content import Line
 from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line, text_lines
-from monitor.extract.regions import Region, find_regions, settle_regions
+from monitor.extract.regions import LEFT_OUT_OF_A_LINE, Region, find_regions, settle_regions
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _BLOCKS = _HEADINGS | {
@@ -21,7 +21,6 @@ _UNSEEN = frozenset({"script", "style", "template", "title", "iframe", "noembed"
 _VALUE_ATTRIBUTES = ("content", "value", "datetime", "src", "href", "alt", "title")
 _LONGEST_DATA_ROW = 1000
 _ROLES = {"li": "item", "tr": "item", "option": "item", "dd": "value"}
-_LEFT_OUT_OF_A_LINE = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
 _FIGURE = re.compile(r"\d[\d,.]* ?[^\W\d][\w ]{1,14}|(?:an?|one|a few) \w+ ago|just now", re.IGNORECASE)
 _OPEN_TO_REGIONS = ("", Region.MARGIN, Region.HEADER, Region.SIDEBAR)
 
@@ -135,7 +134,7 @@ class _Writer:
         self._shallowest = self._depth
         region = self._open_regions[-1]
         self._pieces.append(text)
-        self._shown.append("" if region in _LEFT_OUT_OF_A_LINE else text if shown is None else shown)
+        self._shown.append("" if region in LEFT_OUT_OF_A_LINE else text if shown is None else shown)
         self._piece_regions.add(region)
         if self._all_links and not self._open_links:
             self._all_links = not any(map(str.isalnum, text))
@@ -164,7 +163,7 @@ class _Writer:
         texts = [" ".join(line.text for line in lines) for lines in cells]
         if len(texts) < 2 or not any(texts) or sum(map(len, texts)) > _LONGEST_DATA_ROW:
             return False
-        kept = ([line for line in lines if line.region not in _LEFT_OUT_OF_A_LINE] for lines in cells)
+        kept = ([line for line in lines if line.region not in LEFT_OUT_OF_A_LINE] for lines in cells)
         self._add(" | ".join(texts), " | ".join(" ".join(line.shown or line.text for line in lines) for lines in kept))
         return True
 
@@ -212,7 +211,7 @@ def _heads_rows(row: Element) -> bool:
 
 def _common_region(regions: set[str]) -> str:
     """A line is furniture only if all that can be seen of it is."""
-    seen = regions if len(regions) == 1 else regions.difference(_LEFT_OUT_OF_A_LINE) or regions
+    seen = regions if len(regions) == 1 else regions.difference(LEFT_OUT_OF_A_LINE) or regions
     return "" if "" in seen else Region.MARGIN if Region.MARGIN in seen else min(seen)
 
 

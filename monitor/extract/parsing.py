@@ -58,8 +58,13 @@ def parse_xml(text: str) -> Element:
         root = _parse_mended(text)
     for element in root.iter(etree.Element):
         if element.prefix is None:
-            element.tag = str(element.tag).rpartition("}")[2]
+            element.tag = local_name(element.tag)
     return root
+
+
+def local_name(name: object) -> str:
+    """A tag's or an attribute's name without its namespace."""
+    return str(name).rpartition("}")[2]
 
 
 def _check_tags(text: str) -> None:

@@ -82,7 +82,7 @@ def _time_limit(pattern: str, text: str) -> Iterator[float]:
         raise
 
 
-def _check(pattern: str) -> str:
+def check_pattern(pattern: str) -> str:
     try:
         compiled(pattern)
     except (regex.error, RecursionError) as error:
@@ -90,4 +90,4 @@ def _check(pattern: str) -> str:
     return pattern
 
 
-Pattern = Annotated[Name, AfterValidator(_check)]
+Pattern = Annotated[Name, AfterValidator(check_pattern)]

@@ -13,7 +13,7 @@ from monitor.extract.content import Reply
 from monitor.extract.datelines import iso_date
 from monitor.extract.decoding import decode
 from monitor.extract.page_links import absolute_url
-from monitor.extract.parsing import Element, parse_xml
+from monitor.extract.parsing import Element, local_name, parse_xml
 from monitor.extract.plain_text import one_line
 from monitor.extract.sniffing import is_binary, kind_of
 from monitor.wording import shorten
@@ -86,7 +86,7 @@ def _read_xml(text: str, base: str) -> Sitemap:
     for count, _ in enumerate(_ENTRY_START.finditer(text), 1):
         _check_count(count)
     root = parse_xml(text)
-    kind = str(root.tag).rpartition("}")[2]
+    kind = local_name(root.tag)
     if kind == "urlset":
         return _sitemap_of([_page(entry, base) for entry in root.iterfind("{*}url")])
     if kind == "sitemapindex":

@@ -6,7 +6,7 @@ from html.entities import html5
 
 FEED_ROOT = re.compile(r"<(rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
 
-_ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FAULT = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
     r"|(?P<numbers>(?:&#\d{1,7};|&#x[\da-fA-F]{1,6};)+)"
@@ -25,7 +25,7 @@ _NAMESPACES = {
 
 
 def mended(text: str) -> str:
-    return _FAULT.sub(_mend, _ILLEGAL.sub("\ufffd", _feed_alone(text)))
+    return _FAULT.sub(_mend, ILLEGAL_IN_XML.sub("\ufffd", _feed_alone(text)))
 
 
 def _feed_alone(text: str) -> str:
@@ -53,7 +53,7 @@ def follows_only_chatter(before: str) -> bool:
 
 def _mend(fault: re.Match[str]) -> str:
     if fault["numbers"]:
-        return "".join(f"&#{ord(char)};" for char in _ILLEGAL.sub("\ufffd", _characters(fault["numbers"])))
+        return "".join(f"&#{ord(char)};" for char in ILLEGAL_IN_XML.sub("\ufffd", _characters(fault["numbers"])))
     if fault["less"]:
         return "&lt;"
     if fault["void"]:

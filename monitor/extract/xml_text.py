@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from monitor.extract.content import Line
-from monitor.extract.parsing import Element
+from monitor.extract.parsing import Element, local_name
 from monitor.extract.plain_text import one_line
 
 
@@ -20,11 +20,7 @@ def _describe(root: Element) -> Iterator[str]:
         if event == "end":
             yield (element.tail or "") if element is not root else ""
             continue
-        attributes = "".join(f" {_local(name)}={value}" for name, value in sorted(element.items()))
+        attributes = "".join(f" {local_name(name)}={value}" for name, value in sorted(element.items()))
         text = (element.text or "").strip()
         if attributes or text:
-            yield f"{_local(element.tag)}{attributes}{': ' if text else ''}{text}"
-
-
-def _local(name: object) -> str:
-    return str(name).rpartition("}")[2]
+            yield f"{local_name(element.tag)}{attributes}{': ' if text else ''}{text}"

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from monitor.detect.noise.version import Version, squeezed
 from monitor.detect.verdict import HeldBack
 from monitor.extract.content import Line
+from monitor.extract.regions import is_furniture
 from monitor.wording import counted, shorten
 
 _EXAMPLES_A_RULE = 5
@@ -55,7 +56,7 @@ def _unwatched(version: Version) -> dict[str, Counter[str]]:
     watched = set(version.places)
     for at, line in enumerate(version.content.lines):
         if at not in watched:
-            found["ignore" if line.region in ("", "margin") else str(line.region)][line.text] += 1
+            found[str(line.region) if is_furniture(line) else "ignore"][line.text] += 1
     return found
 
 

@@ -193,9 +193,8 @@ class _Sieve:
         before, after = Counter(self.old.keys), Counter(self.new.keys)
         common = {key for key in before if key in after}
         steady = {key for key in common if before[key] == after[key]}
-        return Layout(self.old.lines, self.old.keys, common, steady), Layout(
-            self.new.lines, self.new.keys, common, steady
-        )
+        old, new = (Layout(each.lines, each.keys, common, steady) for each in (self.old, self.new))
+        return old, new
 
     def _removed(self) -> list[int]:
         return [at for hunk in self.hunks for at in hunk.removed]

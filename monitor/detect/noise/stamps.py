@@ -38,7 +38,7 @@ def is_stamp(before: str, after: str) -> bool:
 
 
 def is_as_of(before: str, after: str) -> bool:
-    """ "As of" also means "from then on". It is a stamp only beside figures, and not in a statement."""
+    """The words "as of" also mean "from then on". It is a stamp only beside figures, and not in a statement."""
     if not _FIGURES.search(before[-40:]) or _ENACTS.search(before[-40:]):
         return False
     return is_stamp(before, after) and not (_CLAUSE.match(after) and not _REPORTS.search(after[:80]))

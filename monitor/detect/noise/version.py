@@ -7,7 +7,7 @@ from functools import cached_property
 from monitor.detect.noise.envelope import nested
 from monitor.detect.noise.volatile import Masker
 from monitor.extract.content import Content, Line
-from monitor.extract.regions import Region, is_furniture
+from monitor.extract.regions import LEFT_OUT_OF_A_LINE, Region, is_furniture
 from monitor.lazy_pattern import lazy_pattern
 
 # A space matters between two words, and between two numbers. Chinese has none between words.
@@ -15,7 +15,6 @@ _LETTER = "A-Za-zÀ-ɏΑ-я가-힣"
 _IDLE_SPACE = lazy_pattern(
     rf" (?:(?<![{_LETTER}\d.,] )|(?<=[.,] )(?!\d)|(?<=\d )(?![\d.,])|(?<=[{_LETTER}] )(?![{_LETTER}]))"
 )
-_INLINE_RULES = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)
 
 
 def squeezed(text: str) -> str:
@@ -57,7 +56,7 @@ class Version:
     def text_of(self, line: Line) -> str:
         if self.content.kind == "json":
             return line.text.removesuffix(",")
-        return line.shown if line.shown and not any(rule in self.off for rule in _INLINE_RULES) else line.text
+        return line.shown if line.shown and not any(rule in self.off for rule in LEFT_OUT_OF_A_LINE) else line.text
 
     def _is_left(self, line: Line) -> bool:
         """Not if the job's `ignore` patterns take the whole of it."""

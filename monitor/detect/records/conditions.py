@@ -86,6 +86,11 @@ class Condition(Model):
         """Whether this is a state, which alerts on being entered."""
         return self.above is not None or self.below is not None or self.relative_to is not None
 
+    @property
+    def is_move(self) -> bool:
+        """Whether this tests a change since an earlier check."""
+        return bool(self.changed or (self.change_percent and not self.relative_to))
+
 
 When = Many[Condition]
 

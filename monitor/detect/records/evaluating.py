@@ -107,7 +107,7 @@ class Subject:
             if rule_id:
                 outcome.crossed[rule_id] = self._side(reasons)
                 is_fresh = crossed.get(rule_id) != outcome.crossed[rule_id]
-            if is_fresh or any(leaf.changed or (leaf.change_percent and not leaf.relative_to) for leaf in reasons):
+            if is_fresh or any(leaf.is_move for leaf in reasons):
                 outcome.alerts = True
                 outcome.fired += reasons or [leaf for leaf in condition.leaves() if leaf.is_level]
         return outcome

@@ -1,6 +1,5 @@
 """Steps that take markup away."""
 
-import re
 from dataclasses import replace
 
 from pydantic import Field
@@ -9,9 +8,8 @@ from monitor.extract.document import Document, Lines, Source
 from monitor.extract.parsing import Element
 from monitor.extract.processors import Processor
 from monitor.extract.selectors import Css, find_css
+from monitor.extract.xml_mending import ILLEGAL_IN_XML
 from monitor.fields import Many
-
-_REFUSED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class Remove(Processor):
@@ -61,4 +59,5 @@ def _drop(unwanted: set[Element]) -> None:
 
 def _joined(start: str | None, tails: list[str]) -> str | None:
     """lxml reads `&#1;` but refuses to be given it. It becomes what it would in the watched text."""
-    return _REFUSED.sub(lambda char: " " if char[0].isspace() else "\ufffd", "".join([start or "", *tails])) or None
+    text = "".join([start or "", *tails])
+    return ILLEGAL_IN_XML.sub(lambda char: " " if char[0].isspace() else "\ufffd", text) or None

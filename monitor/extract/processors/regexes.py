@@ -34,7 +34,7 @@ class RegexReplace(Processor):
         return self
 
     def apply(self, document: Document, warnings: list[str]) -> Document:
-        parts = [patterns.substitute(self.pattern, self.replacement, part) for part in _sources(document)]
+        parts = [patterns.substitute(self.pattern, self.replacement, part) for part in matchable(document)]
         return rewritten(document, parts)
 
 
@@ -45,7 +45,7 @@ class RegexExtract(Processor):
     optional: bool = False
 
     def apply(self, document: Document, warnings: list[str]) -> Document:
-        matches = [match for part in _sources(document) for match in patterns.find_all(self.pattern, part)]
+        matches = [match for part in matchable(document) for match in patterns.find_all(self.pattern, part)]
         if not matches and not self.optional:
             raise NoMatchError(f"the pattern {self.pattern!r} matched nothing")
         parts = [" ".join(filter(None, match.groups())) if match.groups() else match[0] for match in matches]
@@ -62,6 +62,6 @@ def rewritten(document: Document, parts: list[str]) -> Document:
     return Source(parts, kind="text" if document.kind == "json" else document.kind, selected=document.selected)
 
 
-def _sources(document: Document) -> list[str]:
+def matchable(document: Document) -> list[str]:
     """JSON is matched in canonical form, or a reordered key would show after the step."""
     return Document.sources(document) if document.kind == "json" else document.sources()

@@ -12,7 +12,7 @@ from monitor.extract.document import Document, Lines, Nodes, Source, Values
 from monitor.extract.plain_text import one_line
 from monitor.extract.processors import Processor
 from monitor.extract.processors.lines import LineStep, SortLines
-from monitor.extract.processors.regexes import RegexReplace
+from monitor.extract.processors.regexes import RegexReplace, matchable
 from monitor.fields import Many, Name, Text
 
 
@@ -64,7 +64,7 @@ class FindAll(Processor):
         return self
 
     def apply(self, document: Document, warnings: list[str]) -> Document:
-        text = "\n".join(Document.sources(document) if document.kind == "json" else document.sources())
+        text = "\n".join(matchable(document))
         matches = [match for pattern in self.pattern for match in patterns.find_all(pattern, text)]
         if self.replacement is None:
             found = ["".join(match.groups("")) if match.groups() else match[0] for match in matches]

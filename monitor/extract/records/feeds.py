@@ -11,7 +11,7 @@ from lxml import etree
 from monitor.errors import ExtractError
 from monitor.extract.dates import parse_date
 from monitor.extract.links import canonical_link
-from monitor.extract.parsing import Element
+from monitor.extract.parsing import Element, local_name
 from monitor.extract.plain_text import one_line
 from monitor.extract.records.entry import Entry, Scalar
 from monitor.extract.records.limits import check_count
@@ -38,7 +38,7 @@ class _Post(NamedTuple):
 
 def read_xml_feed(roots: list[Element], context: Context) -> list[Entry]:
     items = [item for root in roots for item in root.iter("{*}item", "{*}entry") if _is_own(item)]
-    if not items and (others := {_name(root) for root in roots} - {"rss", "feed", "RDF", "channel"}):
+    if not items and (others := {local_name(root.tag) for root in roots} - {"rss", "feed", "RDF", "channel"}):
         raise ExtractError(f"the reply is XML (<{others.pop()}>) but no feed; give `items` a `select` and `fields`")
     check_count(len(items))
     return _entries([_xml_post(item, context.url) for item in items], context)
@@ -67,10 +67,6 @@ def _json_post(item: dict[str, Any], url: str) -> _Post:
     return _Post(first("id"), first("title"), link, first("date_published", "date_modified"), text)
 
 
-def _name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
 def _is_own(element: Element) -> bool:
     """Extensions have titles and contents too, such as a picture's."""
     namespace = str(element.tag).rpartition("}")[0]
@@ -80,7 +76,7 @@ def _is_own(element: Element) -> bool:
 def _xml_post(item: Element, url: str) -> _Post:
     children: dict[str, list[Element]] = {}
     for child in sorted(filter(_is_own, item.iterchildren(etree.Element)), key=lambda child: bool(child.prefix)):
-        children.setdefault(_name(child).lower(), []).append(child)
+        children.setdefault(local_name(child.tag).lower(), []).append(child)
 
     def first(*names: str) -> str:
         return next(filter(None, (_plain(child) for name in names for child in children.get(name, ()))), "")
@@ -116,7 +112,9 @@ def _plain(element: Element) -> str:
         return text_of(shown)
     text, declared = _WINDOWS_SIGN.sub(_as_meant, element.text or ""), element.get("type", "")
     # RSS doesn't say whether a title is markup, and "P/E <10" isn't.
-    is_markup = "html" in declared or (not declared and (_MARKUP.search(text) or _name(element) == "description"))
+    is_markup = "html" in declared or (
+        not declared and (_MARKUP.search(text) or local_name(element.tag) == "description")
+    )
     return without_markup(text) if is_markup else one_line(text)
 
 
@@ -132,10 +130,8 @@ def _entries(posts: list[_Post], context: Context) -> list[Entry]:
         fields = _fields(post, context)
         identity = canonical_link(post.id, "", keep_fragment=True) or post.id
         key = identity or post.link or fingerprint(fields["title"], post.published)
-        if key in entries and (entries[key].fields["title"], entries[key].fields["link"]) != (
-            fields["title"],
-            post.link,
-        ):
+        older = entries.get(key)
+        if older and (older.fields["title"], older.fields["link"]) != (fields["title"], post.link):
             key = f"{key} {fingerprint(fields['title'], post.link)[:12]}"
         if any(post):
             entries[key] = Entry(key, fields)

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Annotated, Any, NamedTuple
 
 from lxml import etree
-from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError
+from pydantic import AfterValidator, BeforeValidator
 
 from monitor.errors import ExtractError
 from monitor.extract import patterns, selectors
@@ -17,7 +17,12 @@ from monitor.extract.parsing import Element
 from monitor.extract.plain_text import one_line
 from monitor.extract.records.entry import as_text
 
-_KINDS = ("css", "xpath", "jsonpath", "regex")
+_CHECKS = {
+    "css": selectors.check_css,
+    "xpath": selectors.check_xpath,
+    "jsonpath": selectors.check_jsonpath,
+    "regex": patterns.check_pattern,
+}
 _XPATH_START = re.compile(r"[/(@]|\.\.?(?:/|$)|[a-z-]+\(|[a-z-]+::(?!text$|attr\()|[\w:*-]+(?:\[[^\]]*\])*/")
 _CSS_VALUE = re.compile(r"::(?:text|attr\(\s*([\w:.-]+)\s*\))$")
 
@@ -32,7 +37,7 @@ class Parsed(NamedTuple):
 @lru_cache(maxsize=4096)
 def parse_selector(selector: str) -> Parsed:
     kind, _, expression = selector.partition(":")
-    if kind not in _KINDS or not expression:
+    if kind not in _CHECKS or not expression:
         kind, expression = _kind_by_shape(selector), selector
     if kind == "css" and (value := _CSS_VALUE.search(expression)):
         return Parsed(kind, expression[: value.start()].strip(), value[1], as_text=not value[1])
@@ -51,15 +56,8 @@ def check_selector(selector: str) -> str:
     kind, expression, *_ = parse_selector(selector)
     if not selector.strip():
         raise ValueError("this cannot be empty")
-    if kind == "regex":
-        try:
-            TypeAdapter(patterns.Pattern).validate_python(expression)
-        except ValidationError as error:
-            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    elif expression:
-        {"css": selectors.check_css, "xpath": selectors.check_xpath, "jsonpath": selectors.check_jsonpath}[kind](
-            expression
-        )
+    if expression:
+        _CHECKS[kind](expression)
     return selector
 
 
@@ -67,8 +65,8 @@ def spelled_out(value: object) -> object:
     """`{regex: ...}` is another way to write `regex:...`."""
     if not isinstance(value, dict):
         return value
-    if len(value) != 1 or next(iter(value)) not in _KINDS:
-        raise ValueError(f"a selector is text, or a mapping with one key out of: {', '.join(_KINDS)}")
+    if len(value) != 1 or next(iter(value)) not in _CHECKS:
+        raise ValueError(f"a selector is text, or a mapping with one key out of: {', '.join(_CHECKS)}")
     return "{}:{}".format(*next(iter(value.items())))
 
 
@@ -117,17 +115,13 @@ def attribute_values(found: list[Any], name: str) -> list[Any]:
 
 def first_value(document: Document, selector: str) -> str | None:
     """The first match that isn't empty, as text. A link gives its `href`, and an input or meta tag its value."""
-    for match in Scope(document).find(selector):
-        is_link = isinstance(match, etree._Element) and match.tag in ("a", "link") and "href" in match.attrib
-        if (
-            text := match.get("href").strip()
-            if is_link
-            else match.strip()
-            if isinstance(match, str)
-            else text_of(match)
-        ):
-            return text
-    return None
+    return next(filter(None, map(_value_of, Scope(document).find(selector))), None)
+
+
+def _value_of(match: object) -> str:
+    if isinstance(match, etree._Element) and match.tag in ("a", "link") and "href" in match.attrib:
+        return match.attrib["href"].strip()
+    return match.strip() if isinstance(match, str) else text_of(match)
 
 
 def text_of(match: object) -> str:

@@ -2,7 +2,7 @@
 
 from monitor.extract.regions.calendars import day_of
 from monitor.extract.regions.elements import find_regions
-from monitor.extract.regions.kinds import Region, is_furniture
+from monitor.extract.regions.kinds import LEFT_OUT_OF_A_LINE, Region, is_furniture
 from monitor.extract.regions.lines import settle_regions
 
-__all__ = ["Region", "day_of", "find_regions", "is_furniture", "settle_regions"]
+__all__ = ["LEFT_OUT_OF_A_LINE", "Region", "day_of", "find_regions", "is_furniture", "settle_regions"]

@@ -19,5 +19,8 @@ class Region(StrEnum):
     CLOCK = "clock"
 
 
+LEFT_OUT_OF_A_LINE = (Region.HIDDEN, Region.COUNTER, Region.CLOCK)  # of the text that it shows
+
+
 def is_furniture(line: Line) -> bool:
     return line.region not in ("", "margin")

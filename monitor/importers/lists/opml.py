@@ -4,7 +4,7 @@ import re
 
 from monitor.config.mistakes import UnreadableError
 from monitor.errors import ExtractError
-from monitor.extract.parsing import Element, parse_xml
+from monitor.extract.parsing import Element, local_name, parse_xml
 from monitor.importers.draft import Draft
 from monitor.importers.lists.addresses import draft_for
 
@@ -30,7 +30,7 @@ def _is_outline(element: Element) -> bool:
 
 
 def _local(name: object) -> str:
-    return str(name).rpartition("}")[2].lower()
+    return local_name(name).lower()
 
 
 def _attributes(outline: Element) -> dict[str, str]:
