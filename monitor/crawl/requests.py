@@ -1,6 +1,5 @@
 """From a job to Scrapy's requests."""
 
-import base64
 import html
 import json
 import re
@@ -11,6 +10,7 @@ from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from scrapy import Request
+from w3lib.http import basic_auth_header
 
 from monitor.checks.check import Check
 from monitor.config.cookies import cookie_pairs
@@ -176,4 +176,4 @@ def _authorization(auth: Auth | None) -> dict[str, str]:
         return {}
     if auth.bearer is not None:
         return {"Authorization": f"Bearer {auth.bearer}"}
-    return {"Authorization": "Basic " + base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()}
+    return {"Authorization": basic_auth_header(auth.username or "", auth.password, "utf-8").decode()}

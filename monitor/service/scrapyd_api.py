@@ -1,10 +1,11 @@
 """The few calls that the service makes to a scrapyd node."""
 
 import json
-from base64 import b64encode
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
+
+from w3lib.http import basic_auth_header
 
 from monitor.errors import PagewardenError, UsageError
 from monitor.fields import check_http_url
@@ -65,8 +66,8 @@ class Scrapyd:
         """Not by urllib, which would take the login through proxies and redirects."""
         url, headers = self._url, {"Content-Type": "application/x-www-form-urlencoded"}
         if url.username:
-            login = unquote(f"{url.username}:{url.password or ''}")
-            headers["Authorization"] = f"Basic {b64encode(login.encode()).decode()}"
+            name_and_password = unquote(url.username), unquote(url.password or "")
+            headers["Authorization"] = basic_auth_header(*name_and_password, "utf-8").decode()
         kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
         connection = kind(url.netloc.rpartition("@")[2], timeout=_TIMEOUT_SECONDS)
         path = f"{url.path.rstrip('/')}/{name}.json"
