@@ -22,7 +22,7 @@ def examine_browser(watches: Sequence[Watch]) -> Iterator[Finding]:
         problem, remedy = "the browser extra is not installed", "in the checkout: pip install '.[browser]'"
     except FetchError as error:
         problem, remedy = str(error), "install Chromium or Chrome, and see that it starts for this user"
-    if needing := sum(watch.job.active and watch.job.fetcher.render_js for watch in watches):
+    if needing := sum(watch.job.active and watch.job.fetcher.renders for watch in watches):
         yield failure(_PART, f"{counted(needing, 'job')} cannot run: {problem}", remedy, ExitStatus.SOME_FAILED)
     else:
         yield note(_PART, f"{problem}; only jobs with `render_js` need it", remedy)

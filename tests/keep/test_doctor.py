@@ -64,9 +64,10 @@ def test_every_part_is_examined_and_the_lowest_status_wins(warden, tmp_path):
     assert "hunter22" not in shown
 
 
-def test_a_missing_browser_extra_matters_only_to_jobs_that_need_it(warden, monkeypatch):
+@pytest.mark.parametrize("fetcher", [{"render_js": True}, {"wait_for": "#price"}])
+def test_a_missing_browser_extra_matters_only_to_jobs_that_need_it(warden, monkeypatch, fetcher):
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    warden.write({"url": URL, "fetcher": {"render_js": True}})
+    warden.write({"url": URL, "fetcher": fetcher})
     [failure] = examine_browser(load_jobs(warden.jobs_file).watches)
     assert (levels(examine_browser([])), failure.status) == (["note"], 3)
 
