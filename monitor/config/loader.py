@@ -6,8 +6,7 @@ from pathlib import Path
 from monitor.config.egg import outside_egg
 from monitor.config.job_file import JobFile, JobFileBuilder
 from monitor.config.mistakes import Mistake, UnreadableError
-from monitor.config.reading import MAX_FILE_BYTES, parse_file
-from monitor.config.saved_text import read_bounded
+from monitor.config.reading import read_file
 from monitor.config.watch import Watch
 from monitor.errors import UsageError
 
@@ -59,7 +58,7 @@ def _is_job_file(path: Path) -> bool:
 
 def _load_file(path: Path, with_channels: bool) -> JobFile:
     try:
-        parsed = parse_file(read_bounded(path, MAX_FILE_BYTES), is_json=path.suffix.lower() == ".json")
+        parsed = read_file(path)
         return JobFileBuilder(str(path), parsed, with_channels=with_channels).build(path.parent.resolve() / path.name)
     except OSError as error:
         return _unusable(path, f"the file cannot be read: {error.strerror}")

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import yaml
 
 from monitor.config.mistakes import UnreadableError
-from monitor.config.saved_text import line_at, saved_text
+from monitor.config.saved_text import line_at, read_bounded, saved_text
 from monitor.config.yaml_tree import MAX_DEPTH, TOO_DEEP, Tree, depth_of, read_yaml
 from monitor.model import Location
 
@@ -48,6 +49,11 @@ class Parsed:
     value: Any
     problems: list[tuple[Location, str]]
     lines: Callable[[], dict[Location, int]]  # JSON's are worked out only when a mistake needs one
+
+
+def read_file(path: Path) -> Parsed:
+    """Raises OSError or UnreadableError."""
+    return parse_file(read_bounded(path, MAX_FILE_BYTES), is_json=path.suffix.lower() == ".json")
 
 
 def parse_file(data: bytes, is_json: bool) -> Parsed:

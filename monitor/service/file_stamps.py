@@ -9,7 +9,7 @@ from pathlib import Path
 
 from monitor.config.loader import job_files
 from monitor.config.mistakes import UnreadableError
-from monitor.config.reading import parse_file
+from monitor.config.reading import read_file
 from monitor.secrets import expand
 
 Stamp = tuple[int, ...] | None  # None for a file that isn't there
@@ -33,7 +33,7 @@ class FileStamps:
         if path in self._named and self._named[path][0] == stamp:
             return self._named[path][1]
         with suppress(OSError, UnreadableError, RuntimeError):
-            written = parse_file(path.read_bytes(), is_json=path.suffix.lower() == ".json").value
+            written = read_file(path).value
             names = (expand(name, lambda *_: None) for name in _file_names(written))
             return {path.parent / Path(name).expanduser() for name in names}
         return set()

@@ -1,5 +1,7 @@
 import pytest
 
+from monitor.config import reading
+from monitor.service.file_stamps import FileStamps
 from monitor.service.reloading import Reloader
 from monitor.store import SCRATCH_STORE, open_store
 
@@ -91,3 +93,10 @@ def test_a_folder_that_vanishes_stops_nothing(tmp_path):
     folder.settle()
     assert list(folder.jobs()) == [("one", "a")]
     assert folder.reloader.groups == {"one"}
+
+
+def test_a_file_over_the_limit_is_not_searched_for_the_files_that_it_names(tmp_path, monkeypatch):
+    (path := tmp_path / "jobs.yaml").write_text(JOB % ", for_each: rows.csv")
+    assert set(FileStamps(path).take()) == {path, tmp_path / "rows.csv"}
+    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 10)
+    assert set(FileStamps(path).take()) == {path}
