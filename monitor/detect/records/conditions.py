@@ -104,10 +104,6 @@ def named_fields(when: Iterable[Condition]) -> set[str]:
     return {name for leaf in leaves(when) for name in (leaf.field, leaf.relative_to) if name}
 
 
-def named_columns(when: Iterable[Condition]) -> set[str]:
-    return {column[1] for leaf in leaves(when) for text in leaf.operands() if (column := _COLUMN.fullmatch(text))}
-
-
 def check_columns(when: Iterable[Condition], variables: Mapping[str, str]) -> None:
     """Raises CheckError if this for_each row lacks a column that `when` names, or has no number for a level."""
     for leaf in leaves(when):
