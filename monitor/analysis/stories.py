@@ -1,9 +1,8 @@
 """Telling the same story on another site from another story in the same words."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
 
 from monitor.analysis.boilerplate import story_sentences
 from monitor.analysis.entities import Entities, mentioned
@@ -50,19 +49,11 @@ class Story:
             return False  # the titles are all that is known of these stories
         mine, theirs = set(self.headline), set(other.headline)
         titles_agree = (mine <= theirs or theirs <= mine) and "not" not in mine ^ theirs
-        same_text = (self.numbers, self.companies, self.directions) == (
-            other.numbers,
-            other.companies,
-            other.directions,
-        )
-        return titles_agree and same_text
+        return titles_agree and self._facts == other._facts
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"headline": list(self.headline)}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**{**stored, "headline": tuple(stored["headline"])})
+    @property
+    def _facts(self) -> tuple[str, str, str]:
+        return self.numbers, self.companies, self.directions
 
 
 def story_of(title: str, text: str, entities: Entities = ()) -> Story | None:

@@ -1,16 +1,16 @@
 """From a job to Scrapy's requests."""
 
-import base64
 import html
 import json
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
-from functools import lru_cache, partial
-from urllib.parse import quote, quote_plus, unquote, urlencode, urlsplit
+from functools import lru_cache
+from urllib.parse import quote_plus, unquote, urlencode, urlsplit
 from zoneinfo import ZoneInfo
 
 from scrapy import Request
+from w3lib.http import basic_auth_header
 
 from monitor.checks.check import Check
 from monitor.config.cookies import cookie_pairs
@@ -139,7 +139,7 @@ def _filled_url(written: str, filler: Placeholders) -> str:
     if "{" not in written:
         return written
     try:
-        return check_http_url(filler.fill(written, partial(quote, safe=",:/")))
+        return check_http_url(filler.fill_url(written))
     except ValueError as error:
         raise FetchError(f"with its placeholders filled in, {error}") from None
 
@@ -176,4 +176,4 @@ def _authorization(auth: Auth | None) -> dict[str, str]:
         return {}
     if auth.bearer is not None:
         return {"Authorization": f"Bearer {auth.bearer}"}
-    return {"Authorization": "Basic " + base64.b64encode(f"{auth.username}:{auth.password}".encode()).decode()}
+    return {"Authorization": basic_auth_header(auth.username or "", auth.password, "utf-8").decode()}

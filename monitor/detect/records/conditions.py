@@ -86,6 +86,11 @@ class Condition(Model):
         """Whether this is a state, which alerts on being entered."""
         return self.above is not None or self.below is not None or self.relative_to is not None
 
+    @property
+    def is_move(self) -> bool:
+        """Whether this tests a change since an earlier check."""
+        return bool(self.changed or (self.change_percent and not self.relative_to))
+
 
 When = Many[Condition]
 
@@ -97,10 +102,6 @@ def leaves(when: Iterable[Condition]) -> list[Condition]:
 def named_fields(when: Iterable[Condition]) -> set[str]:
     """As written, so with their dots."""
     return {name for leaf in leaves(when) for name in (leaf.field, leaf.relative_to) if name}
-
-
-def named_columns(when: Iterable[Condition]) -> set[str]:
-    return {column[1] for leaf in leaves(when) for text in leaf.operands() if (column := _COLUMN.fullmatch(text))}
 
 
 def check_columns(when: Iterable[Condition], variables: Mapping[str, str]) -> None:
