@@ -199,4 +199,5 @@ def means_damage(error: BaseException | None) -> bool:
 
 
 def _writes_of(transaction: Transaction) -> list[Write]:
-    return [*(Add("blobs", blob) for blob in transaction.blobs), *transaction.effects]
+    """The blobs come last, to take the room of those that are pruned."""
+    return [*transaction.effects, *(Add("blobs", blob) for blob in transaction.blobs)]
