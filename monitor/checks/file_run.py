@@ -39,7 +39,8 @@ class FileRun(Run):
     async def checks(self, shared: "RedisQueue | None") -> AsyncIterator[Check]:
         await self.drainer.start()
         started, self._backlog = time.time(), Backlog(self.watches)
-        async for watches in self._backlog.batches():
+        async for batch in self._backlog.batches():
+            watches = [watch.for_a_while() for watch in batch]
             targets = await self.thread.call(self.store.targets.get, [watch.key for watch in watches])
             for watch in watches:
                 target = targets.get(watch.key) or watch.new_target()

@@ -21,13 +21,12 @@ def sync_file(store: Store, file: JobFile, *, adopt: bool = False, remove: bool 
     if here not in origins and not (adopt or _is_copy(file, stamps)):
         return Mistake(file.path, None, "group", _refusal(file.group, origins[-1]))
     moved = origins[-1:] != (here,)
-    changed = [
-        each for each in file.watches if moved or each.id not in stamps or stamps[each.id].revision != each.revision
-    ]
+    changed = [each for each in file.watches if moved or _differs(each.for_a_while(), stamps)]
     removed = stamps.keys() - file.listed.keys() if remove else set()
     if moved or changed or removed:
         kept = () if adopt else tuple(origin for origin in origins if origin != here)
-        store.jobs.save(Group(file.group, (*kept, here)[-_KEPT_ORIGINS:]), map(_stored, changed), removed)
+        jobs = (_stored(each.for_a_while()) for each in changed)
+        store.jobs.save(Group(file.group, (*kept, here)[-_KEPT_ORIGINS:]), jobs, removed)
     return None
 
 
@@ -36,6 +35,10 @@ def retire_group(store: Store, group: Group) -> int:
     if jobs := store.jobs.stamps(group.name):
         store.jobs.save(Group(group.name, group.origins), (), jobs)
     return len(jobs)
+
+
+def _differs(watch: Watch, stamps: Mapping[str, JobStamp]) -> bool:
+    return watch.id not in stamps or stamps[watch.id].revision != watch.revision
 
 
 def _is_copy(file: JobFile, stamps: Mapping[str, JobStamp]) -> bool:

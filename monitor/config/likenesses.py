@@ -22,7 +22,9 @@ class Likenesses:
         if not (own := _own_values(definition)) or not (known := self._known.get(_kind(definition))):
             return None
         definition.update((key, value) for key, value in known[0].items() if key not in _OWN_KEYS)
-        return known[1].model_copy(update=own)
+        copy = known[1].model_copy(update=own)
+        object.__setattr__(copy, "__pydantic_fields_set__", known[1].model_fields_set)  # a third of its size
+        return copy
 
 
 def _kind(definition: dict[str, Any]) -> str:

@@ -43,6 +43,10 @@ class Watch:
     def for_page(self, key: str, url: str, urgency: int = 0) -> "Watch":
         return replace(self, target=self._page_name(key), page=url, urgency=urgency)
 
+    def for_a_while(self) -> "Watch":
+        """A copy. What a watch works out it keeps, which 100,000 that wait for their turn should not."""
+        return replace(self)
+
     def page_target_key(self, key: str) -> str:
         return target_key(self.group, self.id, self._page_name(key))
 

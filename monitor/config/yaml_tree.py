@@ -5,6 +5,7 @@ as 1, lets a repeated key win in silence, and bounds neither nesting nor aliases
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -95,7 +96,8 @@ class _Builder:
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             if not isinstance(event, yaml.ScalarEvent):
                 raise UnreadableError("a key must be text; a value that starts with { needs quotes", _line(event))
-            key, at = event.value, (*place, event.value)
+            key = sys.intern(event.value)  # a large file repeats a few keys
+            at = (*place, key)
             if key.startswith(("\u00a0", "\u3000")) and not event.style:
                 raise UnreadableError("indent with plain spaces, not non-breaking or full-width ones", _line(event))
             if key in mapping:

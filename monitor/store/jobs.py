@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 from uuid import uuid4
 
 from monitor.errors import UsageError
 from monitor.hashing import fingerprint
 from monitor.store import codec
-from monitor.store.tables import Add, Backend, Operator, Put, Row, Update, Where, Write, in_chunks
+from monitor.store.tables import Add, Backend, Operator, Put, Row, Update, Where, in_chunks
 
 CONSOLE = "console"  # the group, and the origin, of the jobs that users make. Nothing in it is trusted
 
@@ -93,10 +94,10 @@ class Jobs:
     def save(self, group: Group, changed: Iterable[StoredJob], removed: Iterable[str]) -> None:
         if group.name == CONSOLE and group.origins != (CONSOLE,):
             raise UsageError(f"the group {CONSOLE!r} is the web console's; give {group.origins[-1]} another `group:`")
-        writes: list[Write] = [Put("jobs", _to_row(job)) for job in changed]
-        writes += (Update("jobs", [("id", "=", job_key(group.name, job))], {"removed": 1}) for job in removed)
+        puts = (Put("jobs", _to_row(job)) for job in changed)
+        removals = (Update("jobs", [("id", "=", job_key(group.name, job))], {"removed": 1}) for job in removed)
         # The group goes last, so that a node which sees its revision also sees its jobs.
-        self._backend.apply([*writes, Put("groups", {"id": group.name, "data": codec.dump(group)})])
+        self._backend.apply(chain(puts, removals, [Put("groups", {"id": group.name, "data": codec.dump(group)})]))
 
 
 def _to_row(job: StoredJob) -> Row:

@@ -5,7 +5,7 @@ writes as a journal. Whoever finds a journal, be it the writer, a reader or the 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 from uuid import uuid4
@@ -84,7 +84,7 @@ class MongoBackend:
         with self._guarded():
             return self._db[table].update_many(to_filter(where), {"$set": values}).matched_count
 
-    def apply(self, writes: Sequence[Write]) -> None:
+    def apply(self, writes: Iterable[Write]) -> None:
         operations: dict[str, list[Operation]] = defaultdict(list)
         with self._guarded():
             for write in writes:

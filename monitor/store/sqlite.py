@@ -71,7 +71,7 @@ class SqliteBackend:
         with self._transaction():
             return self._write(Update(table, where, values))
 
-    def apply(self, writes: Sequence[Write]) -> None:
+    def apply(self, writes: Iterable[Write]) -> None:
         with self._transaction():
             for write in writes:
                 self._write(write)

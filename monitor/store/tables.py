@@ -3,7 +3,7 @@
 Everything else in this package is written once, against this protocol.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -101,7 +101,7 @@ class Backend(Protocol):
     def update(self, table: str, where: Where, values: Row) -> int:
         """Test and change each row atomically; return how many matched."""
 
-    def apply(self, writes: Sequence[Write]) -> None:
+    def apply(self, writes: Iterable[Write]) -> None:
         """Durably, and in order within each table."""
 
     def commit(self, transactions: Sequence[Transaction]) -> list[bool]:
