@@ -36,7 +36,6 @@ class JobSummary:
     checked_at: Moment | None
     changed_at: Moment | None
     due: Moment | None
-    last_new: Moment | None
     today: int  # new entries, or changes on a day without any
     week_average: float  # a day, over the seven before today
 
@@ -90,7 +89,6 @@ def summarize(job: StoredJob, targets: Sequence[Target], today: date) -> JobSumm
         checked_at=max((each.checked_at for each in targets), default=None),
         changed_at=max((each.changed_at for each in targets), default=0) or None,
         due=None if state in ("paused", "removed") else min((each.due for each in targets), default=None),
-        last_new=max((each.changed_at for each in targets), default=0) or None,
         today=volumes[str(today)],
         week_average=_week_average(volumes, today),
     )
