@@ -13,10 +13,10 @@ from monitor.store.jobs import job_key
 from monitor.store.marks import ReadState
 from monitor.store.terms import Facet, facet_term, query_terms
 
-MOST_COUNTED, MOST_CHANGES = 1000, 5000
+MOST_COUNTED = 1000
 
 _LISTED_BYTES = 20_000  # of each event in a list; `truncated` marks one that has more
-_BATCH = 200
+_BATCH, _WHOLE_BATCH = 200, 50
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,21 @@ def every_event(store: Store, user: str, wanted: Filter) -> Iterator[InboxEvent]
     """Whole, newest first, and read a few at a time."""
     marks = store.marks.of(user)
     numbers = _numbers(store, wanted, marks, _BATCH)
-    while batch := list(islice(numbers, _BATCH // 4)):
+    while batch := list(islice(numbers, _WHOLE_BATCH)):
         yield from (_shown(each, marks) for each in store.events.load(batch))
 
 
-def latest_changes(store: Store, user: str, since: float) -> list[Event]:
-    """Up to MOST_CHANGES, for counting."""
-    return [each.event for each in islice(every_event(store, user, Filter(kind="changed", since=since)), MOST_CHANGES)]
+def latest_changes(store: Store, since: float, limit: int) -> list[int]:
+    """Their sequence numbers, newest first."""
+    first = store.events.first_since(since)
+    return [] if first is None else store.events.search([facet_term("kind", "changed")], limit, after=first - 1)
+
+
+def numbered(store: Store, numbers: Sequence[int]) -> Iterator[tuple[int, Event]]:
+    """Whole, read a few at a time, and without those that were pruned."""
+    for start in range(0, len(numbers), _WHOLE_BATCH):
+        for each in store.events.load(numbers[start : start + _WHOLE_BATCH]):
+            yield each.seq, each.event.masked()
 
 
 def events_after(store: Store, user: str, wanted: Filter, after: int) -> tuple[list[InboxEvent], int]:

@@ -120,3 +120,28 @@ def test_the_wallboards_figures(console):
     assert (len(found["hours"]), sum(found["volume"]), sum(found["sentiment"]["negative"])) == (3, 2, 1)
     assert found["companies"] == {"Acme": {"positive": 1, "negative": 1}, "Zenith": {"positive": 1}}
     assert found["together"] == [{"companies": ["Acme", "Zenith"], "stories": 1}]
+
+
+def test_the_wallboard_follows_new_and_pruned_events_and_counts_no_failures(each_console):
+    store, viewer = each_console.store, each_console.client("viewer")
+
+    def shown():
+        page, figures = viewer.get("/wall").text, viewer.get("/api/v1/trends").json()
+        return [title for title in ("Acme rose", "Acme fell", "Fee is 18") if title in page], sum(figures["volume"])
+
+    announce(store, "a", items=news("Acme rose"))
+    announce(store, "b", job="fees", kind="failed", error="HTTP 500")
+    assert shown() == (["Acme rose"], 1)
+    announce(store, "c", items=news("Acme fell"), keep=1)
+    announce(store, "Fee is 18", job="fees")
+    assert shown() == (["Acme fell", "Fee is 18"], 2)
+
+
+def test_the_wallboard_says_when_it_counts_only_the_latest_changes(console, monkeypatch):
+    monkeypatch.setattr("monitor.web.pages.display.news.MOST_CHANGES", 2)
+    viewer = console.client("viewer")
+    for number in range(1, 7):
+        announce(console.store, "a", items=news("Acme", "neutral", f"Co{number}"))
+        found = viewer.get("/api/v1/trends").json()
+        assert found["truncated"] == (number > 2)
+    assert list(found["companies"]) == ["Co5", "Co6"]

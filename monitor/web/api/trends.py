@@ -6,11 +6,11 @@ from typing import Annotated
 
 from fastapi import Query
 
-from monitor.console import inbox
 from monitor.console.moments import Moment
 from monitor.web.api.inputs import router_for
 from monitor.web.auth import Viewer
 from monitor.web.context import Ctx
+from monitor.web.pages.display.news import latest_news
 from monitor.web.pages.display.trends import Period, trends
 
 router = router_for("events")
@@ -46,8 +46,8 @@ class Figures:
 def get_trends(who: Viewer, context: Ctx, hours: Annotated[int, Query(ge=1, le=168)] = 24) -> Figures:
     """By the hour, with the top 50 of each ranking. `truncated` means that only the latest 5,000 changes count."""
     period = Period.up_to(time.time(), 3600, hours)
-    events = inbox.latest_changes(context.store, who.user.name, period.earlier_start)
-    found = trends(events, period)
+    latest = latest_news(context.store, period.earlier_start)
+    found = trends(latest.news, period)
     return Figures(
         hours=period.starts,
         volume=found.volume,
@@ -55,5 +55,5 @@ def get_trends(who: Viewer, context: Ctx, hours: Annotated[int, Query(ge=1, le=1
         keywords=[Rising(*keyword) for keyword in found.keywords[:_RANKED]],
         companies={name: dict(moods) for name, moods in found.companies[:_RANKED]},
         together=[Together(list(pair), stories) for pair, stories in found.pairs[:_RANKED]],
-        truncated=len(events) == inbox.MOST_CHANGES,
+        truncated=latest.is_cut,
     )

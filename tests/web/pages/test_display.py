@@ -12,6 +12,7 @@ from monitor.web.pages.display.charts import MAX_POINTS, bar_chart, line_chart
 from monitor.web.pages.display.diffs import MAX_ROWS, versions_diff
 from monitor.web.pages.display.entries import story_of
 from monitor.web.pages.display.language import Translator
+from monitor.web.pages.display.news import news_in
 from monitor.web.pages.display.times import Clock, zone_named
 from monitor.web.pages.display.trends import Period, trends
 
@@ -88,9 +89,10 @@ def test_a_field_named_like_the_analysis_is_not_mistaken_for_it():
     assert (story.title, story.sentiment, story.text, story.link) == ("7", "", "", "")
 
 
-def event(hours_ago, *entries, kind="changed"):
+def change(hours_ago, *entries):
     at, items = timestamp(NOW - hours_ago * HOUR), {"added": list(entries)}
-    return Event(id="e", kind=kind, group="g", job="j", name="j", url="u", at=at, summary="s", items=items)
+    event = Event(id="e", kind="changed", group="g", job="j", name="j", url="u", at=at, summary="s", items=items)
+    return news_in(1, event)
 
 
 def entry(sentiment="neutral", keywords=(), companies=(), **fields):
@@ -98,20 +100,20 @@ def entry(sentiment="neutral", keywords=(), companies=(), **fields):
     return {"title": "t", "analysis": analysis, **fields}
 
 
-def test_volume_counts_entries_and_page_changes_but_not_failures_or_duplicates():
-    events = [event(0, entry(), entry(), entry(duplicate_of="x")), event(1), event(1, kind="failed"), event(9, entry())]
-    assert trends(events, Period.up_to(NOW, HOUR, 3)).volume == [0, 1, 2]
+def test_volume_counts_entries_and_page_changes_but_not_duplicates():
+    news = change(0, entry(), entry(), entry(duplicate_of="x")) + change(1) + change(9, entry())
+    assert trends(news, Period.up_to(NOW, HOUR, 3)).volume == [0, 1, 2]
 
 
 def test_a_new_keyword_outranks_one_that_is_always_there():
     usual, fresh = entry(keywords=["market"]), entry(keywords=["Recall", "market"])
-    found = trends([event(4, usual, usual, usual), event(0, usual, fresh, fresh)], Period.up_to(NOW, HOUR, 3))
+    found = trends(change(4, usual, usual, usual) + change(0, usual, fresh, fresh), Period.up_to(NOW, HOUR, 3))
     assert found.keywords == [("Recall", 2, 0), ("market", 3, 3)]
 
 
 def test_sentiment_is_counted_by_hour_and_company_and_companies_are_paired():
-    events = [event(1, entry("positive", companies="AB")), event(0, entry("negative", companies="BAC"))]
-    found = trends(events, Period.up_to(NOW, HOUR, 2))
+    news = change(1, entry("positive", companies="AB")) + change(0, entry("negative", companies="BAC"))
+    found = trends(news, Period.up_to(NOW, HOUR, 2))
     assert found.sentiment == {"positive": [1, 0], "neutral": [0, 0], "negative": [0, 1]}
     assert found.companies[0] == ("A", {"positive": 1, "negative": 1})
     assert found.pairs == [(("A", "B"), 2), (("A", "C"), 1), (("B", "C"), 1)]

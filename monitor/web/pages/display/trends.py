@@ -1,4 +1,4 @@
-"""What the wallboard shows, counted from events."""
+"""What the wallboard shows, counted from the news."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,19 +7,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
-from monitor.events import Event
-from monitor.web.pages.display.entries import Story, stories_in
-from monitor.web.pages.display.times import seconds_of
+from monitor.web.pages.display.news import News
 
 _MAX_COMPANIES_IN_A_PAIRING = 10  # a market round-up names everyone, and links no two of them
-
-
-class News(NamedTuple):
-    """One new entry, or one change of a page that has no entries."""
-
-    at: float
-    event: Event
-    story: Story | None
 
 
 class Keyword(NamedTuple):
@@ -62,30 +52,20 @@ class Trends:
     pairs: list[tuple[tuple[str, str], int]]
 
 
-def trends(events: Iterable[Event], period: Period) -> Trends:
-    """Events of the period before `period` serve only to tell which keywords are rising."""
-    news = sorted((each for event in events for each in _news_in(event)), key=lambda each: -each.at)
-    current = [each for each in news if each.at >= period.start]
-    stories = [each.story for each in current if each.story]
-    earlier = [each.story for each in news if each.story and period.earlier_start <= each.at < period.start]
+def trends(news: Sequence[News], period: Period) -> Trends:
+    """News of the period before `period` serves only to tell which keywords are rising."""
+    current = sorted((each for each in news if each.at >= period.start), key=lambda each: -each.at)
+    stories = [each for each in current if each.is_story]
+    earlier = [each for each in news if each.is_story and period.earlier_start <= each.at < period.start]
     sentiment = {
-        label: period.tally(each for each in current if each.story and each.story.sentiment == label)
+        label: period.tally(each for each in stories if each.sentiment == label)
         for label in ("negative", "neutral", "positive")
     }
     keywords = _rising(stories, earlier)
     return Trends(current, period.tally(current), sentiment, keywords, _by_company(stories), _pairs(stories))
 
 
-def _news_in(event: Event) -> list[News]:
-    if event.kind != "changed":
-        return []
-    at, stories = seconds_of(event.at), stories_in(event)
-    if not stories:
-        return [News(at, event, None)]
-    return [News(at, event, story) for story in stories if not story.is_duplicate]
-
-
-def _rising(stories: Sequence[Story], earlier: Sequence[Story]) -> list[Keyword]:
+def _rising(stories: Sequence[News], earlier: Sequence[News]) -> list[Keyword]:
     """By how far a count is above what the earlier period leads one to expect, so ever-present words sink."""
     spelling = {word.casefold(): word for story in stories for word in story.keywords}
     now, before = _keyword_counts(stories), _keyword_counts(earlier)
@@ -93,13 +73,13 @@ def _rising(stories: Sequence[Story], earlier: Sequence[Story]) -> list[Keyword]
     return [Keyword(spelling[word], now[word], before[word]) for word in ranked]
 
 
-def _keyword_counts(stories: Sequence[Story]) -> Counter[str]:
+def _keyword_counts(stories: Sequence[News]) -> Counter[str]:
     """Without the companies, which have a ranking of their own."""
     own = (set(map(str.casefold, story.keywords)) - set(map(str.casefold, story.companies)) for story in stories)
     return Counter(word for words in own for word in words)
 
 
-def _by_company(stories: Sequence[Story]) -> list[tuple[str, Counter[str]]]:
+def _by_company(stories: Sequence[News]) -> list[tuple[str, Counter[str]]]:
     moods: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for story in stories:
         for company in story.companies:
@@ -107,6 +87,6 @@ def _by_company(stories: Sequence[Story]) -> list[tuple[str, Counter[str]]]:
     return sorted(moods.items(), key=lambda item: (-item[1].total(), item[0]))
 
 
-def _pairs(stories: Sequence[Story]) -> list[tuple[tuple[str, str], int]]:
+def _pairs(stories: Sequence[News]) -> list[tuple[tuple[str, str], int]]:
     groups = (sorted(story.companies) for story in stories if len(story.companies) <= _MAX_COMPANIES_IN_A_PAIRING)
     return Counter(pair for companies in groups for pair in combinations(companies, 2)).most_common()

@@ -10,6 +10,7 @@ from monitor.console import inbox
 from monitor.console.overview import all_jobs
 from monitor.web.pages.display.charts import bar_chart
 from monitor.web.pages.display.language import phrase
+from monitor.web.pages.display.news import MOST_CHANGES, latest_news
 from monitor.web.pages.display.trends import Period, trends
 from monitor.web.pages.visit import ViewerVisit
 
@@ -28,7 +29,7 @@ SPANS = {
     "day": Span(phrase("24 hours"), 3600, 24, "%H:%M"),
     "week": Span(phrase("7 days"), 86400, 7, "%m-%d"),
 }
-_SOURCES_SHOWN = 6
+_HEADLINES_SHOWN, _SOURCES_SHOWN = 20, 6
 _WORST_FIRST = {"failing": 0, "silent": 1, "ok": 2}
 
 
@@ -37,8 +38,10 @@ def show_wall(visit: ViewerVisit, span: str = "day") -> Response:
     chosen, clock, newest = SPANS.get(span, SPANS["day"]), visit.clock, inbox.newest_seq(visit.store)
     offset = datetime.fromtimestamp(clock.now, clock.zone).utcoffset()
     period = Period.up_to(clock.now, chosen.step, chosen.steps, offset.total_seconds() if offset else 0)
-    events = inbox.latest_changes(visit.store, visit.name, period.earlier_start)
-    counted, jobs = trends(events, period), all_jobs(visit.store)
+    latest = latest_news(visit.store, period.earlier_start)
+    counted, jobs = trends(latest.news, period), all_jobs(visit.store)
+    headlines = counted.headlines[:_HEADLINES_SHOWN]
+    events = dict(inbox.numbered(visit.store, list({news.seq for news in headlines})))
     labels = [clock.format(start, chosen.label) for start in period.starts]
     return visit.page(
         "wall.html",
@@ -46,7 +49,8 @@ def show_wall(visit: ViewerVisit, span: str = "day") -> Response:
         span=chosen,
         newest=newest,
         trends=counted,
-        cut_at=len(events) if len(events) == inbox.MOST_CHANGES else 0,
+        headlines=[(news, events[news.seq]) for news in headlines if news.seq in events],
+        cut_at=MOST_CHANGES if latest.is_cut else 0,
         volume=bar_chart(labels, volume=counted.volume),
         sentiment=bar_chart(labels, **counted.sentiment),
         health=Counter(job.state for job in jobs),
