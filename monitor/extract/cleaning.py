@@ -8,6 +8,7 @@ from monitor.errors import ExtractError, NoMatchError
 from monitor.extract.content import Content, Line, Reply
 from monitor.extract.decoding import decode
 from monitor.extract.document import Document, Source
+from monitor.extract.effort import check_stored_size
 from monitor.extract.pdf import NoTextError, is_pdf, pdf_lines
 from monitor.extract.plain_text import one_line
 from monitor.extract.processors import Processor
@@ -17,8 +18,6 @@ from monitor.extract.web_archives import page_within
 
 # Raise this whenever the same reply and rules would give other content. Stored baselines are then derived anew.
 EXTRACTION_VERSION = 1
-
-MAX_CONTENT_BYTES = 12_000_000
 
 Observer = Callable[[str, Document], None]
 
@@ -36,8 +35,7 @@ class Cleaned:
     warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if len(self.content.to_bytes()) > MAX_CONTENT_BYTES:
-            raise ExtractError(f"the watched text is larger than {MAX_CONTENT_BYTES:,} bytes; select a part of it")
+        check_stored_size(len(self.content.to_bytes()))
 
 
 def clean(reply: Reply, rules: Rules | None = None, observe: Observer | None = None) -> Cleaned:

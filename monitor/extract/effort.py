@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from monitor.errors import ExtractError
 
 MAX_PARTS = 2_000_000
+MAX_CONTENT_BYTES = 12_000_000
 _UNCOUNTED_CHARACTERS = 200
 
 
@@ -41,3 +42,8 @@ def check_parts(count: int, what: str) -> None:
     """A tag, a line or a match takes a hundred times the memory of its few bytes."""
     if count > MAX_PARTS:
         raise ExtractError(f"the reply has more than {MAX_PARTS:,} {what}; watch a smaller page")
+
+
+def check_stored_size(size: int) -> None:
+    if size > MAX_CONTENT_BYTES:
+        raise ExtractError(f"the watched text is larger than {MAX_CONTENT_BYTES:,} bytes; select a part of it")

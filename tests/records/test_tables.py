@@ -1,6 +1,7 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
+from monitor.checks.cleaning import merge_pages
 from monitor.config.rows import ForEach
 from monitor.errors import ExtractError
 from tests.records.support import read, rows
@@ -90,3 +91,13 @@ def test_mistakes_in_a_csv_name_the_line(data, cause, tmp_path):
     (tmp_path / "rows.csv").write_bytes(data)
     with pytest.raises(ValidationError, match=cause):
         for_each("rows.csv", tmp_path)
+
+
+def test_a_table_is_refused_early_only_if_it_cannot_be_stored(monkeypatch):
+    body = "code,price,note\n" + "".join(f"A{number},{number}.50,\n" for number in range(100))
+    stored = len(merge_pages([read("table", body)]).content.to_bytes())
+    monkeypatch.setattr("monitor.extract.effort.MAX_CONTENT_BYTES", stored)
+    assert len(rows("table", body)) == 100
+    monkeypatch.setattr("monitor.extract.effort.MAX_CONTENT_BYTES", stored // 2)
+    with pytest.raises(ExtractError, match="watched text is larger"):
+        read("table", body)

@@ -9,6 +9,7 @@ from lxml import etree
 from monitor.errors import ExtractError, NoMatchError
 from monitor.extract.delimited import read_sheet
 from monitor.extract.document import Document
+from monitor.extract.effort import check_stored_size
 from monitor.extract.links import base_of
 from monitor.extract.numbers import decimal_mark_of, is_number, is_placeholder, parse_number, unit_of
 from monitor.extract.records.entry import Entry, Scalar, unit_field
@@ -21,6 +22,7 @@ from monitor.extract.records.values import ABSENT, Context, build_rows, is_missi
 from monitor.wording import unknown
 
 _ROW_NUMBER = re.compile(r"#|no\.?|nr\.?|序号|序號", re.IGNORECASE)
+_DIGIT_CODE = re.compile(r"0\d+|\d{16,}")
 _RANK = re.compile(r"rank|排名|名次", re.IGNORECASE)
 _CODE_COLUMN = re.compile(
     r"\b(?:id|code|symbol|ticker|sku|cik|zip|phone)\b|_(?:id|code)$|代码|代碼|编号", re.IGNORECASE
@@ -40,11 +42,7 @@ def read_rows(spec: TableItems, document: Document, context: Context) -> list[En
     if spec.fields:
         fields = {name: _with_defaults(field, spec) for name, field in spec.fields.items()}
         return keyed(build_rows(fields, _found(fields, columns, len(cells)), context), key, context.warnings)
-    typed = {
-        name: _typed(column, spec, as_text=name in key or bool(_CODE_COLUMN.search(name)))
-        for name, column in columns.items()
-        if name in key or not _ROW_NUMBER.fullmatch(name)  # one new row would renumber the rest
-    }
+    typed = _typed_columns(columns, spec, key)
     rows: list[dict[str, Scalar]] = [{} for _ in cells]
     for name, column in typed.items():
         for row, (value, unit) in zip(rows, column, strict=True):
@@ -122,6 +120,21 @@ def _attribute(cell: Any, name: str) -> Any:
     return next(iter(attribute_values(inside, name)), ABSENT)
 
 
+def _typed_columns(columns: Columns, spec: TableItems, key: tuple[str, ...]) -> dict[str, list[tuple[Scalar, str]]]:
+    """Stops as soon as they cannot be stored, since a table several times too large would take half a minute."""
+    typed, size = {}, 0
+    for name, column in columns.items():
+        if name in key or not _ROW_NUMBER.fullmatch(name):  # one new row would renumber the rest
+            typed[name] = _typed(column, spec, as_text=name in key or bool(_CODE_COLUMN.search(name)))
+            check_stored_size(size := size + sum(_least_bytes(name, value) for value, _ in typed[name]))
+    return typed
+
+
+def _least_bytes(name: str, value: Scalar) -> int:
+    """A cell is stored as `"name":value,` and a number again in its row's line."""
+    return (len(name) + len(str(value)) + 4) * (2 if is_number(value) else 1)
+
+
 def _typed(column: list[Any], spec: TableItems, *, as_text: bool) -> list[tuple[Scalar, str]]:
     """Values and units. Each cell is judged by itself, so that an odd one doesn't change the others' type."""
     texts = list(map(text_of, column))
@@ -130,7 +143,7 @@ def _typed(column: list[Any], spec: TableItems, *, as_text: bool) -> list[tuple[
     decimal = spec.decimal or decimal_mark_of(texts)
     values: list[tuple[Scalar, str]] = []
     for text in texts:
-        number = None if re.fullmatch(r"0\d+|\d{16,}", text) else parse_number(text, decimal, strict=True)
+        number = None if _DIGIT_CODE.fullmatch(text) else parse_number(text, decimal, strict=True)
         value: Scalar = text if number is None else number
         value = None if is_placeholder(text) or is_missing(value, spec.missing) else value
         values.append((value, unit_of(text, decimal) if is_number(value) else ""))

@@ -56,6 +56,8 @@ def plain_value(match: Any) -> Scalar:
 
 def is_missing(value: Scalar, declared: tuple[str, ...]) -> bool:
     """A declared 0 covers 0.000 too."""
+    if not declared:
+        return False
     return as_text(value) in declared or (is_number(value) and value in [parse_number(text) for text in declared])
 
 

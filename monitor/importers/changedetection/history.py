@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 from monitor.detect.verdict import Reason
 from monitor.errors import FetchError, StoreError
-from monitor.extract.cleaning import MAX_CONTENT_BYTES
 from monitor.extract.content import Content, Line
+from monitor.extract.effort import MAX_CONTENT_BYTES
 from monitor.extract.plain_text import one_line
 from monitor.importers.changedetection import SOURCE
 from monitor.importers.changedetection.backup import Backup
