@@ -15,7 +15,8 @@ from monitor.authoring.job_text import as_yaml
 from monitor.authoring.splicing import Splice, splices
 from monitor.config.job_file import JobFile, JobFileBuilder
 from monitor.config.mistakes import Mistake, UnreadableError
-from monitor.config.reading import Parsed, parse_file
+from monitor.config.reading import MAX_FILE_BYTES, Parsed, parse_file
+from monitor.config.saved_text import read_bounded
 from monitor.config.watch import job_id
 from monitor.errors import UsageError
 from monitor.whole_files import written_whole
@@ -38,8 +39,8 @@ class Draft:
         if path.is_dir():
             raise UsageError(f"{path} is a folder; name the job file in it that the job should go into")
         self._path, self._is_json = path, path.suffix.lower() == ".json"
-        self._data = path.read_bytes() if path.exists() else b""
         try:
+            self._data = read_bounded(path, MAX_FILE_BYTES) if path.exists() else b""
             parsed = parse_file(self._data, self._is_json)
         except UnreadableError as error:
             raise UsageError(str(Mistake(str(path), error.line, "", str(error)))) from None

@@ -188,6 +188,13 @@ def test_a_file_that_cannot_take_the_job_is_left_as_it_is(tmp_path, text, proble
     assert path.read_text() == text
 
 
+def test_a_file_above_the_limit_is_refused_unread(tmp_path):
+    with (path := tmp_path / "dump.yaml").open("wb") as sparse:
+        sparse.truncate(1 << 32)
+    with pytest.raises(UsageError, match="larger than 100 MB"):
+        Draft(path)
+
+
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_starter_is_valid_and_so_are_its_examples(warden, tmp_path, monkeypatch, language):
     warden.env["PAGEWARDEN_LANGUAGE"] = language
