@@ -25,6 +25,7 @@ from monitor.secrets import expand, redact
 from monitor.wording import unknown
 
 MAX_JOBS = 500_000
+MAX_FILE_ROWS = 500_000  # a table under `defaults` counts once for each job
 
 Problems = list[tuple[Location, str]]
 M = TypeVar("M", bound=Model)
@@ -66,6 +67,7 @@ class JobFileBuilder:
         self._routes: dict[int, tuple[Route, list[Outlet]]] = {}
         self._positions: dict[str, int] = {}
         self._likenesses = Likenesses()
+        self._rows = 0
         self._problems: dict[Location, str] = {}
         self._misread = {
             place[:2] if place[:1] in (("jobs",), ("channels",)) else place[:1] for place, _ in parsed.problems
@@ -160,13 +162,23 @@ class JobFileBuilder:
         definition = job_definition(header.defaults or {}, own)
         misread = self._is_misread(index, definition)
         problems = self._fill_in_channels(definition, header) + self._claim_id(index, definition)
-        job = self._likenesses.job(definition) or self._validated(definition, problems, origin)
+        job = self._job(definition, problems, origin)
         watch = Watch(group, job, definition, origin) if job and not problems else None
         if watch and watch.job.for_each:
             with _collecting(problems):
                 row_watches(watch)
         self._note([(trace(self._root, index, place), message) for place, message in problems])
         return None if problems or misread else watch
+
+    def _job(self, definition: dict[str, Any], problems: Problems, origin: Origin) -> Job | None:
+        """Once the file has too many rows, no further table is read."""
+        has_rows, job = bool(definition.get("for_each")), None
+        if not has_rows or self._rows <= MAX_FILE_ROWS:
+            job = self._likenesses.job(definition) or self._validated(definition, problems, origin)
+            self._rows += len(job.for_each or ()) if job else 0
+        if has_rows and self._rows > MAX_FILE_ROWS:
+            problems.append((("for_each",), f"a file's jobs may have {MAX_FILE_ROWS:,} rows in all; split the file"))
+        return job
 
     def _validated(self, definition: dict[str, Any], problems: Problems, origin: Origin) -> Job | None:
         job = _validate(Job, _expand(definition, problems), problems, origin.base)

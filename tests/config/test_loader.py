@@ -11,15 +11,6 @@ from monitor.config.loader import load_jobs
 GOOD = "  - url: https://example.com/good\n"
 
 
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="jobs.yaml"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_jobs(tmp_path / name)
-
-    return load
-
-
 def only_job(loaded):
     assert loaded.mistakes == []
     [watch] = loaded.watches
@@ -252,3 +243,13 @@ def test_any_damage_to_a_file_gives_a_job_or_a_mistake(load, at, noise):
 def test_any_name_survives_yaml(load, name):
     document = {"jobs": [{"url": "https://example.com/", "name": name}]}
     assert only_job(load(yaml.safe_dump(document, allow_unicode=True))).name == name
+
+
+def test_the_rows_of_a_file_are_limited_in_all_and_plain_jobs_go_on(load, monkeypatch):
+    monkeypatch.setattr("monitor.config.job_file.MAX_FILE_ROWS", 4)
+    tables = {"a": "{s: [A, B]}", "b": "{s: [A, B]}", "c": "{s: [A]}", "d": "never-read.csv"}
+    jobs = "".join(f"  - {{name: {n}, url: 'https://example.com/{{s}}', for_each: {t}}}\n" for n, t in tables.items())
+    loaded = load(f"jobs:\n{jobs}{GOOD}")
+    assert [watch.id for watch in loaded.watches] == ["a", "b", "https://example.com/good"]
+    problem = "a file's jobs may have 4 rows in all; split the file"
+    assert [(each.line, each.message) for each in loaded.mistakes] == [(4, problem), (5, problem)]

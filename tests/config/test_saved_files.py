@@ -3,18 +3,8 @@
 import pytest
 
 from monitor.config.cookies import cookie_pairs, read_cookies
-from monitor.config.loader import load_jobs
 
 JOB = "jobs:\n  - url: https://example.com/\n"
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="jobs.yaml"):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return load_jobs(tmp_path / name)
-
-    return load
 
 
 @pytest.fixture
