@@ -101,3 +101,8 @@ def test_a_table_is_refused_early_only_if_it_cannot_be_stored(monkeypatch):
     monkeypatch.setattr("monitor.extract.effort.MAX_CONTENT_BYTES", stored // 2)
     with pytest.raises(ExtractError, match="watched text is larger"):
         read("table", body)
+
+
+def test_repeated_rows_count_once_towards_what_can_be_stored(monkeypatch):
+    monkeypatch.setattr("monitor.extract.effort.MAX_CONTENT_BYTES", 1000)
+    assert len(rows("table", "code,price\n" + "A1,1.5\n" * 200)) == 1

@@ -126,7 +126,10 @@ def _typed_columns(columns: Columns, spec: TableItems, key: tuple[str, ...]) -> 
     for name, column in columns.items():
         if name in key or not _ROW_NUMBER.fullmatch(name):  # one new row would renumber the rest
             typed[name] = _typed(column, spec, as_text=name in key or bool(_CODE_COLUMN.search(name)))
-            check_stored_size(size := size + sum(_least_bytes(name, value) for value, _ in typed[name]))
+            first = next(iter(typed.values()))
+            distinct = set(zip(first, typed[name], strict=True))  # a repeated row is stored once
+            size += sum(_least_bytes(name, value) for _, (value, _) in distinct)
+            check_stored_size(size)
     return typed
 
 
